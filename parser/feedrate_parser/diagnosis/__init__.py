@@ -6,7 +6,7 @@ It is a pure function of what was stored.
 import math
 
 from feedrate_parser import totals
-from feedrate_parser.diagnosis import causes, gcsfuse, nfs, remedies
+from feedrate_parser.diagnosis import causes, nfs, remedies
 from feedrate_parser.diagnosis.evidence import Evidence, gather
 from feedrate_parser.measurement import Measurement
 from feedrate_parser.report import Diagnosis, Point, ReadersRate
@@ -32,7 +32,7 @@ def diagnose(measurement: Measurement, point: Point) -> Diagnosis | None:
         advice=advice,
         remedy=remedy,
     )
-    return nfs.added_to(gcsfuse.added_to(diagnosis, seen), seen)
+    return nfs.added_to(diagnosis, seen)
 
 
 def _accelerators_fed(seen: Evidence) -> int | None:

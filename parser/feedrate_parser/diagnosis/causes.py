@@ -24,7 +24,9 @@ def cause_of(seen: Evidence) -> Finding:
         return "Unknown", f"The job's reads did not all reach the storage ({doubts[0]})."
     if seen.demand and seen.point.utilisation.fed is not False:
         return "None", _fed(seen)
-    return _straggler(seen) or _interruption(seen) or _reading(seen)
+    found = _straggler(seen) or _interruption(seen) or _reading(seen)
+    # A job may get far less from a starved gcsfuse than a probe does, and so seem unexplained.
+    return _gcsfuse(seen) if found[0] in ("Loader", "Unknown") and seen.gcsfuse_gave_out else found
 
 
 def _fed(seen: Evidence) -> str:
@@ -171,6 +173,13 @@ def _loader(seen: Evidence) -> Finding:
     return "Loader", (
         f"With the storage taken away, the loader delivers only {words.mib(seen.loader or 0)}"
         f"{waits}, {used}{_needs(seen)}{storage}."
+    )
+
+
+def _gcsfuse(seen: Evidence) -> Finding:
+    return "Loader", (
+        f"Every byte passes through gcsfuse, whose CPU gave out at "
+        f"{words.mib(seen.ceiling or 0)}{_needs(seen)}."
     )
 
 

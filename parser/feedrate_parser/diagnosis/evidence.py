@@ -11,6 +11,7 @@ from feedrate_api.workloads.targets import looks_like_a_fraction
 from feedrate_parser import totals
 from feedrate_parser.measurement import Measurement, Probed, Trial
 from feedrate_parser.report import Point
+from feedrate_parser.verdict import gcsfuse
 
 NOT_THE_STORAGES = {"PageCache", "FileCache", "BytesNotRead"}
 """With any of these reasons, what the job got says nothing of the storage."""
@@ -82,6 +83,13 @@ class Evidence:
         if not (self.requests_per_second and self.ceiling):
             return False
         return self.requests_per_second < _BARELY_MORE * self.ceiling / self.file_mib
+
+    @property
+    def gcsfuse_gave_out(self) -> bool:
+        """Its CPU did, and before the loader's."""
+        reading_binds = (self.ceiling or math.inf) < (self.loader or math.inf)
+        starved = gcsfuse.starved_pod(self.measurement) is not None
+        return self.clients_gave_out and reading_binds and starved
 
     @property
     def loader_on_all_cpus(self) -> float:

@@ -7,6 +7,7 @@ from feedrate_parser import words
 from feedrate_parser.diagnosis import background
 from feedrate_parser.diagnosis.evidence import Evidence
 from feedrate_parser.report import Advice, Cause
+from feedrate_parser.verdict import gcsfuse
 
 Remedy = tuple[Advice | None, str | None]
 
@@ -20,6 +21,8 @@ _WORTH_IT = 1.1
 
 def remedy_for(cause: Cause, seen: Evidence) -> Remedy:
     match cause:
+        case "Loader" if seen.gcsfuse_gave_out:
+            return None, gcsfuse.remedy(seen.measurement)
         case "Latency" | "Loader":
             return _more_readers(seen)
         case "ClientBandwidth":

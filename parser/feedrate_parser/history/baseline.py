@@ -48,13 +48,7 @@ def _usual(measured: Measured, new: Report) -> list[Point]:
     measured = [each for each in measured if each[1].settings in settings] or measured
     if not measured:
         return []
-    marks = Marks(
-        {
-            f"{phase} {metric}": values
-            for phase in phases_of(measured)
-            for metric, values in figures_of(measured, phase).items()
-        }
-    )
+    marks = Marks(*(figures_of(measured, phase) for phase in phases_of(measured)))
     levels = [
         [measured[run][1] for run in range(start, end) if run not in marks.outliers]
         for start, end in pairwise([0, *sorted(marks.shifts), len(measured)])

@@ -8,6 +8,7 @@ from statistics import fmean
 from feedrate_parser.history.levels import levels
 from feedrate_parser.report import Model
 
+UTILISATION = "auPercent"
 # From 4.0% busy to 4.1% is no change, though it is a fortieth.
 _POINT = 1
 
@@ -22,14 +23,15 @@ class Shift(Model):
 
 
 class Marks:
-    """Runs are known by their places in the series."""
+    """Of each phase's figures. Runs are known by their places in the series."""
 
-    def __init__(self, figures: Mapping[str, Sequence[float | None]]) -> None:
+    def __init__(self, *phases: Mapping[str, Sequence[float | None]]) -> None:
         self.shifts: dict[int, list[Shift]] = defaultdict(list)
         self.outliers: set[int] = set()
         """One run alone, after which the figure came back."""
-        for metric, values in figures.items():
-            self._add(metric, {run: value for run, value in enumerate(values) if value})
+        for figures in phases:
+            for metric, values in figures.items():
+                self._add(metric, {run: value for run, value in enumerate(values) if value})
 
     def _add(self, metric: str, values: dict[int, float]) -> None:
         found = _levels(metric, values)
@@ -51,6 +53,6 @@ class Marks:
 
 
 def _levels(metric: str, values: dict[int, float]) -> list[list[int]]:
-    resolution = _POINT if metric.endswith("auPercent") else 0
+    resolution = _POINT if metric == UTILISATION else 0
     runs, found = list(values), levels(list(values.values()), resolution)
     return [runs[level.start : level.stop] for level in found]

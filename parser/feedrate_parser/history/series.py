@@ -9,11 +9,10 @@ from typing import Literal
 from feedrate_api.values import format_count
 from feedrate_parser import words
 from feedrate_parser.compare import Difference, provenance_that_differs, settings_that_differ
-from feedrate_parser.history.marks import Marks, Shift
+from feedrate_parser.history.marks import UTILISATION, Marks, Shift
 from feedrate_parser.history.reading import Brief, Found
 from feedrate_parser.report import CEILING, Estimate, Model, Point, Run, Skipped, Verdict
 
-UTILISATION = "auPercent"
 UNREACHED = "the probes did not reach the storage's limit, so it may be the clients that changed"
 _GENERATED_SUFFIX = re.compile(r"-[bcdfghjklmnpqrstvwxz2456789]{5}$")
 
