@@ -64,6 +64,7 @@ def test_a_factory_is_told_its_place_and_its_files_are_evicted_for_each_epoch(jo
     [
         ("piped", {}, FILE_BYTES),
         ("mapped", {}, FILE_BYTES),
+        ("importing", {}, FILE_BYTES),
         ("files", {"factoryOptions": {"part": FILE_BYTES // 8}}, FILE_BYTES // 8),
     ],
 )
@@ -71,8 +72,7 @@ def test_the_kernel_counts_what_a_loader_reads_and_no_more(job, factory, fields,
     # Warm for the last, or the kernel's read-ahead would be counted, as it should be.
     spec = {"cache": "Warm"} if fields else {}
     (record,) = measured(job(factory, spec, epochs=2, computeSeconds=None, **fields))
-    # The first epoch has the imports of multiprocessing in it.
-    assert phases(record)[1].bytes == pytest.approx(24 * each, rel=0.02)
+    assert [read.bytes for read in phases(record)] == pytest.approx([24 * each] * 2, rel=0.02)
     assert "auPercent" not in record.metrics
 
 

@@ -1,5 +1,6 @@
 """Loaders as a user might write them. They need only the standard library, from Python 3.9."""
 
+import importlib
 import json
 import mmap
 import multiprocessing
@@ -18,6 +19,13 @@ def files(path, rank, world_size, batch_size, workers, waits=(0,), part=-1):
         time.sleep(waits[rank % len(waits)])
         with file.open("rb", buffering=0) as stream:
             yield stream.read(part)
+
+
+def importing(**arguments):
+    """As Pillow does with its decoders, when it first meets an image."""
+    for name in ("asyncio", "email.policy", "http.server", "pydoc", "tarfile", "unittest.mock"):
+        importlib.import_module(name)
+    yield from files(**arguments)
 
 
 def piped(path, rank, world_size, batch_size, workers):

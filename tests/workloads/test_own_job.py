@@ -107,8 +107,7 @@ def with_factory(folder, module, path=(), **fields):
 
 def test_a_webdataset_pipeline_is_a_factory(tmp_path):
     tar_shards(folder := tmp_path / "data" / "own", shards=4, each=400)
-    imports = 4 << 20  # the kernel also counts the modules that the four workers import
-    whole = pytest.approx(size_of(folder, "*.tar") + imports / 2, abs=imports / 2)
+    whole = pytest.approx(size_of(folder, "*.tar"), rel=0.02)
     assert with_factory(tmp_path, "shards", batchSize=20) == [(1600, whole)] * 2
 
 

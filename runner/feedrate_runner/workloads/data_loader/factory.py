@@ -16,7 +16,7 @@ from typing import Any
 from feedrate_runner.engine.link import DriverError, Link, run
 from feedrate_runner.engine.loader_probe import probe_loader
 from feedrate_runner.engine.watchdog import watch
-from feedrate_runner.workloads.data_loader.counting import Family
+from feedrate_runner.workloads.data_loader.counting import Family, leave_imports_uncounted
 from feedrate_runner.workloads.data_loader.likeness import Opens, make_likeness
 from feedrate_runner.workloads.data_loader.saving import Mount, Saver
 from feedrate_runner.workloads.data_loader.tracebacks import Tracer
@@ -175,6 +175,7 @@ def main(link: Link) -> None:
     os.chdir(config["folder"])
     os.environ["PYTHONPATH"] = os.pathsep.join(config["pythonPath"])
     sys.path[:0] = [config["folder"], *config["pythonPath"]]
+    leave_imports_uncounted()
     saver = Saver(link, Mount()) if config["checkpoint"] else None
     Training(link, loader := UsersLoader(link, saver, output.parent), saver).run(output)
     loader.probe()
