@@ -18,7 +18,7 @@ from feedrate_runner.trial import Trial
 _TELL_SECONDS = 1
 # Pod 0 is being timed too, and hears them all.
 _MOST_NOTES_A_SECOND = 200
-_SAY_SECONDS = 2
+_SAY_SECONDS = 1.5
 # Each note must fit in a line of the channel.
 _WINDOWS_IN_A_NOTE = 500
 _MAY_READ_LESS = {"maxBatches", "columns", "factory"}
@@ -60,7 +60,8 @@ class Board:
         self._latest: dict[int, Note] = {}
         self._ends: list[Note] = []
         self._windows: list[list[float]] = []
-        self._began = time.monotonic()
+        self._began = self._said = time.monotonic()
+        self._waits = ["", ""]
 
     def hear(self, pod: int, note: Note) -> None:
         if "windows" in note:
@@ -69,6 +70,9 @@ class Board:
             self._ends.append(note)
         else:
             self._latest[pod] = note
+            # Only on pod 0's fresh word, or a line could follow one of its own that outdates it.
+            if pod == 0 and time.monotonic() > self._said + _SAY_SECONDS:
+                self._say()
 
     def figures(self) -> Figures | None:
         """As the report will have them: all the bytes, over the time in which any pod read."""
@@ -82,17 +86,14 @@ class Board:
             au_percent=round(fmean(busy), 3) if busy else None,
         )
 
-    async def keep_saying(self) -> NoReturn:
+    def _say(self) -> None:
         """Not in the stored log, since the timeline has the figures."""
-        waits = ["", ""]
-        while True:
-            await asyncio.sleep(_SAY_SECONDS)
-            now = self.now()
-            wait = "" if now else self.wait()
-            # A wait is worth a line once it has lasted.
-            if now or (wait and wait == waits[-1] != waits[-2]):
-                print(now or wait, file=sys.stderr, flush=True)
-            waits = [waits[-1], wait]
+        now = self.now()
+        wait = "" if now else self.wait()
+        # A wait is worth a line once it has lasted.
+        if now or (wait and wait == self._waits[-1] != self._waits[-2]):
+            print(now or wait, file=sys.stderr, flush=True)
+        self._waits, self._said = [self._waits[-1], wait], time.monotonic()
 
     def now(self) -> Now | None:
         timed = [note for note in self._latest.values() if note["phase"]]

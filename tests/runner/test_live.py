@@ -86,6 +86,18 @@ def test_a_wait_names_the_pod_and_what_it_is_doing():
     assert board.wait() == "Waiting for pod 1: preparing the cache for train 2."
 
 
+def test_figures_are_said_only_as_pod_0s_own_arrive(clock, monkeypatch, capsys):
+    monkeypatch.setattr("feedrate_runner.live.time", module.time)
+    board = heard(*[{"rates": [MIB, 1]}] * 2)
+    note = {"doing": "in train 1", "waiting": False, "phase": "train 1", "left": None}
+    clock.now += 2
+    board.hear(1, note | {"rates": [MIB, 1]})
+    assert capsys.readouterr().err == ""
+    for _ in range(2):
+        board.hear(0, note | {"rates": [3 * MIB, 1]})
+    assert capsys.readouterr().err == "Now 4.00 MiB/s, 100% busy, in train 1.\n"
+
+
 def test_a_trials_total_is_over_the_time_in_which_any_pod_read():
     board = Board()
     # Each pod is the slower in one epoch, and reads for 30 s. Some pod reads for 40 s.

@@ -51,8 +51,7 @@ async def _take_part(trial: Trial, channel: AsyncExitStack) -> None:
     if work.pods > 1:
         pod.say(f"Waiting for all {work.pods} pods.")
     await trial.barrier.join(host, int(port), pod.site.token, work.start_seconds)
-    beside = (_time_out(trial), _watch_memory(trial), live.keep_telling(trial), board.keep_saying())
-    await first(_measure(trial), *beside)
+    await first(_measure(trial), _time_out(trial), _watch_memory(trial), live.keep_telling(trial))
     pod.figures = board.figures()
 
 
@@ -74,7 +73,7 @@ async def _measure(trial: Trial) -> None:
 async def _watch_memory(trial: Trial) -> NoReturn:
     while True:
         # With no control group of its own to ask, a sample costs far more.
-        await asyncio.sleep(5 if trial.pod.site.local else 1)
+        await asyncio.sleep(10 if trial.pod.site.local else 1)
         await asyncio.to_thread(trial.timekeeper.meter.sample_memory)
 
 
