@@ -61,14 +61,16 @@ def _load(data: bytes) -> list[Any]:
     yaml = YAML(typ="safe", pure=True)
     yaml.Constructor = _Constructor
     try:
-        lines = io.StringIO(data.decode(json.detect_encoding(data)), newline=None)
+        text = io.StringIO(data.decode(json.detect_encoding(data)), newline=None).read()
+        lines = text.split("\n")
         # kubectl takes a tab at a line's end, as YAML allows; this parser does not.
-        documents = list(
-            yaml.load_all("\n".join(line.rstrip("\t") for line in lines.read().split("\n")))
-        )
+        documents = list(yaml.load_all("\n".join(line.rstrip("\t") for line in lines)))
     except MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InvalidSpec(f"{line}not valid YAML: {error.problem}") from None
+        # Text that was copied from a web page may have them, and they look like spaces.
+        unseen = next((number for number, each in enumerate(lines, 1) if "\xa0" in each), None)
+        hint = f". Line {unseen} has a no-break space, which is no space to YAML" if unseen else ""
+        raise InvalidSpec(f"{line}not valid YAML: {error.problem}{hint}") from None
     except UnicodeError as error:
         raise InvalidSpec(f"the file is not UTF-8 text: {error}") from None
     except (YAMLError, ValueError, TypeError) as error:
