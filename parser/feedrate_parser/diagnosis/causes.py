@@ -167,7 +167,8 @@ def _latency(seen: Evidence, storage: float) -> Finding:
 
 
 def _loader(seen: Evidence) -> Finding:
-    used = f"on {words.number(seen.loader_cpus)} of a pod's {seen.cpus:g} CPUs"
+    cpus = "one CPU" if seen.cpus == 1 else f"{seen.cpus:g} CPUs"
+    used = f"on {words.number(seen.loader_cpus)} of a pod's {cpus}"
     storage = f"; the storage alone {_gave(seen)}" if seen.ceiling else ""
     waits = "" if seen.readers.count or not seen.demand else " while the accelerator waits"
     return "Loader", (
