@@ -1,6 +1,6 @@
 """The CPU time that DLIO takes for each byte under the runner, beside bare DLIO's.
 
-python -m benchmarks.overhead [PAIRS]
+python -m benchmarks.overhead [FILES] [PAIRS]
 
 Both read the same files from memory, with compute so short that the CPU sets the pace. They run at
 once and on one core, so that whatever else slows the machine slows both alike. Bare DLIO is its own
@@ -26,7 +26,7 @@ from tests.support.paths import ROOT
 from tests.support.processes import wait_for
 from tests.support.runner import WAIT_SECONDS, Bench
 
-FILES, SAMPLE_SIZE, BATCH, THREADS, EPOCHS, COMPUTE = 192, 8 * 2**20, 2, 1, 1000, 0.001
+SAMPLE_SIZE, BATCH, THREADS, EPOCHS, COMPUTE = 8 * 2**20, 2, 1, 1000, 0.001
 WINDOW_SECONDS = 15
 ONE_CORE = ("taskset", "--cpu-list", str(max(os.sched_getaffinity(0))))
 BARE = """
@@ -36,12 +36,12 @@ main()
 """
 
 
-def start_bare(bench, number):
+def start_bare(bench, files, number):
     engine = engines.ensure("dlio")
     settings = {
         "workflow.checkpoint": False,
         "dataset.data_folder": next(bench.data.rglob("data")),
-        "dataset.num_files_train": FILES,
+        "dataset.num_files_train": files,
         "dataset.record_length": SAMPLE_SIZE,
         "reader.batch_size": BATCH,
         "reader.read_threads": THREADS,
@@ -71,12 +71,13 @@ def used(processes):
     return seconds, sum(each.io_counters().read_chars for each in processes)
 
 
-def compare(bench, number):
+def compare(bench, files, number):
     """The percentages: of more CPU time for each byte, and of it all in the runner's process."""
-    sides = start_bare(bench, number), bench.start("trial", number=number, prefix=ONE_CORE).process
+    sides = [start_bare(bench, files, number)]
+    sides.append(bench.start("trial", number=number, prefix=ONE_CORE).process)
     try:
         for side in sides:  # its workers have started, and are well into the files
-            wait_for(lambda s=side: used(family(s))[1] > FILES * SAMPLE_SIZE / 2, WAIT_SECONDS, 0.5)
+            wait_for(lambda s=side: used(family(s))[1] > 96 * SAMPLE_SIZE, WAIT_SECONDS, 0.5)
         groups = (*map(family, sides), family(sides[1])[:1])
         before = list(map(used, groups))
         time.sleep(WINDOW_SECONDS)
@@ -91,8 +92,8 @@ def compare(bench, number):
     return 100 * (whole[0] / whole[1] / (bare[0] / bare[1]) - 1), 100 * runner[0] / whole[0]
 
 
-def main(pairs):
-    sizes = {"files": FILES, "sampleSize": SAMPLE_SIZE, "batchSize": BATCH, "readThreads": THREADS}
+def main(files=768, pairs=10):
+    sizes = {"files": files, "sampleSize": SAMPLE_SIZE, "batchSize": BATCH, "readThreads": THREADS}
     workload = dlio(
         **sizes, epochs=EPOCHS, computeSeconds=COMPUTE, overrides={"workflow.checkpoint": False}
     )
@@ -103,7 +104,7 @@ def main(pairs):
     ):
         bench.prepare()
         for number in range(1, pairs + 1):
-            results.append(compare(bench, number))
+            results.append(compare(bench, files, number))
             print(f"pair {number}: {results[-1][0]:+.1f}%", flush=True)
     changes, shares = zip(*results, strict=True)
     noise = stats.t.ppf(0.975, pairs - 1) * stats.sem(changes)
@@ -112,4 +113,4 @@ def main(pairs):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 10)
+    main(*map(int, sys.argv[1:]))

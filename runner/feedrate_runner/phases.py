@@ -73,7 +73,7 @@ class Phases:
             files = await self.files(group, epoch)
             read = sum(p.bytes for p in self.done if (p.name, p.epoch) == (name, epoch - 1))
             evicted, cached = await asyncio.to_thread(self._prepare_cache, group, files, read)
-        if meet:
+        if meet and epoch <= 2:  # a trial may be too short for the watch to see it
             await asyncio.to_thread(self.meter.sample_memory)
         if meet or self._counters is None:
             self._counters = await asyncio.to_thread(self.meter.read)
