@@ -76,6 +76,7 @@ def test_ray_reads_through_alluxio(installed, cluster, cluster_s3, bucket, tmp_p
         workload = {
             "rayData": SMALL_RAY | {"alluxio": {found_by: where[found_by], "preload": True}}
         }
-        reads = complete(installed, found_by, workload=workload, storage=storage)
+        # Probes would read the files again.
+        reads = complete(installed, found_by, workload=workload, storage=storage, diagnosis="None")
     assert worker.served == sizes_in(cluster_s3, name, ".jpeg")
     assert [(read["samples"], read["bytes"]) for read in reads] == [(20, worker.served.total())]

@@ -36,8 +36,9 @@ def test_every_file_comes_from_the_disk_once_in_each_epoch(fields, spec, tmp_pat
         assert sum(phase.bytes for phase in phases) == pytest.approx(on_disk, abs=4)
         for phase in phases:
             assert phase.usage.cached_bytes == 0
-            # At first, some of TensorFlow's own code comes from the disk too.
-            assert 1 <= phase.usage.disk_bytes / phase.bytes < (1.02 if epoch else 1.5)
+            # At first, some of TensorFlow's own code comes from the disk too. Later, one file that
+            # was read twice would add 6%.
+            assert 1 <= phase.usage.disk_bytes / phase.bytes < (1.05 if epoch else 1.5)
 
 
 @pytest.mark.exclusive
