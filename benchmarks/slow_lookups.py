@@ -2,7 +2,8 @@
 
 python -m benchmarks.slow_lookups [FILES]
 
-Needs root, for FUSE. Each side gets a fresh mount, which knows no name yet.
+Needs root, for FUSE. Each side gets a fresh mount, which knows no name yet. This mount looks up one
+new name of a folder at a time, so the files lie first in one folder, and then in many.
 """
 
 import runpy
@@ -61,20 +62,28 @@ def measure(folder, sizes, check, pages):
         timed("seeing that none is needed", storage, lambda: f"{pages.cached_bytes(files)} cached")
 
 
+def make_share(folder, count, folders):
+    sizes = {f"{number % folders}/{number}.bin": FILE_BYTES for number in range(count)}
+    for name, size in sizes.items():
+        file = folder / "backing/share" / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(bytes(size))
+    return sizes
+
+
 def main(count=5000):
     with tempfile.TemporaryDirectory(dir=CACHE) as temporary:
-        folder = Path(temporary)
-        sizes = {f"train/{number}.bin": FILE_BYTES for number in range(count)}
-        (folder / "backing/share/train").mkdir(parents=True)
-        for name, size in sizes.items():
-            (folder / "backing/share" / name).write_bytes(bytes(size))
-        source = unpack_release(folder) / "runner/feedrate_runner/cache.py"
+        top = Path(temporary)
+        source = unpack_release(top) / "runner/feedrate_runner/cache.py"
         old, new = SimpleNamespace(**runpy.run_path(str(source))), SimpleNamespace(**vars(cache))
         old.evict_dirty = lambda files: old.sync(files) or old.evict(files)
         new.evict_dirty = lambda files: new.evict(files, dirty=True)
-        for name, check, pages in (("0.1.0", check_one_at_a_time, old), ("now", check_now, new)):
-            print(f"{name}, {count:,} files")
-            measure(folder, sizes, check, pages)
+        sides = ("0.1.0", check_one_at_a_time, old), ("now", check_now, new)
+        for folders in (1, 100):
+            sizes = make_share(top / str(folders), count, folders)
+            for name, check, pages in sides:
+                print(f"{name}, {count:,} files in {folders} folders")
+                measure(top / str(folders), sizes, check, pages)
 
 
 if __name__ == "__main__":

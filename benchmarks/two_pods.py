@@ -21,9 +21,13 @@ from tests.support.manifests import dlio, spec
 from tests.support.release import as_the_release_knew_it, unpack_release
 
 ROUNDS = 3
+SETTLE_SECONDS = 5
 
 
 def seconds_of_a_run(installed, name, adapt):
+    # Each side's own definition: the newer gives defaults to fields that the release refuses.
+    installed.cluster.kube.install_crd(installed.cluster.images.checkout / "charts/feedrate")
+    time.sleep(SETTLE_SECONDS)
     workload = dlio(files=50, computeSeconds=0.1)
     fields = adapt(spec(workload=workload, pods=2, storage=installed.new_claim(name).storage))
     began = time.monotonic()

@@ -56,8 +56,8 @@ class Kube:
             return False
         return True
 
-    def install_crd(self):
-        crd = ("--filename", CHART / "files" / "benchmarkruns.yaml")
+    def install_crd(self, chart=CHART):
+        crd = ("--filename", chart / "files" / "benchmarkruns.yaml")
         self.kubectl("apply", "--server-side", "--force-conflicts", *crd)
         # `kubectl wait` and JSONPath's filters fail on a definition that has no conditions yet.
         true = '{{range .status.conditions}}{{if eq .status "True"}}{{.type}} {{end}}{{end}}'
