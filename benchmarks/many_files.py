@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ from feedrate_runner import engines
 from feedrate_runner.datasets import layout
 from tests.support.manifests import dlio, manifest, plan
 from tests.support.paths import CACHE, ROOT
-from tests.support.release import importing_from, unpack_release
+from tests.support.release import as_the_release_knew_it, importing_from, unpack_release
 
 LINKS_TO_A_FILE = 50_000
 
@@ -59,7 +60,10 @@ def peak_mib(process):
 
 def start(source, folder, files):
     """The seconds and CPU seconds until the first step, and the runner's and the rank's memory."""
-    (folder / "run.json").write_text(json.dumps(manifest(workload=workload(files))))
+    run = manifest(workload=workload(files))
+    if source != ROOT:
+        run["spec"] = as_the_release_knew_it(run["spec"])
+    (folder / "run.json").write_text(json.dumps(run))
     command = [Path(sys.executable).with_name("feedrate"), "run", "run.json", "--local"]
     began = time.monotonic()
     with psutil.Popen(
@@ -70,7 +74,8 @@ def start(source, folder, files):
         stderr=subprocess.PIPE,
         text=True,
     ) as process:
-        assert any("Timing train" in line for line in process.stderr), "it never began"
+        said = list(takewhile(lambda line: "Timing train" not in line, process.stderr))
+        assert process.children(), "".join(said)
         seconds, family = time.monotonic() - began, process.children(recursive=True)
         cpu = sum(sum(each.cpu_times()[:4]) for each in (process, *family))
         runner, rank = (
