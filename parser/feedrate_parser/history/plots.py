@@ -6,6 +6,8 @@ from feedrate_parser.formats.vega import Plot, Spec
 from feedrate_parser.history.series import Entry, Series
 
 _TIME: Spec = {"field": "time", "type": "temporal", "title": None}
+# Left alone, one axis mixes "Mon 02", "Mar 08" and "March".
+_TICKS = dict.fromkeys(("date", "week", "month", "quarter"), "%b %-d") | {"hours": "%H:%M"}
 # The same for each plot, so that a run is at the same place in all.
 _LABELS_WIDTH = 48
 
@@ -28,7 +30,7 @@ def _over_time(title: str, unit: str, rows: list[Spec], series: Series, wide: bo
         return None
     x = _TIME | {
         "scale": {"type": "utc", "padding": 12},
-        "axis": {"grid": False, "tickCount": 8 if wide else 4},
+        "axis": {"grid": False, "tickCount": 8 if wide else 4, "format": _TICKS},
     }
     y = vega.measure("value", unit, max(row["value"] for row in rows))
     y["axis"] = y.get("axis", {}) | {"minExtent": _LABELS_WIDTH}
