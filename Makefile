@@ -49,9 +49,9 @@ test-guest: $(VENV) ## Run the tests of NFS and cgroup v2, on a second kernel
 	$(PYTEST) tests/guest --timeout 3600
 
 test-workloads: $(VENV) ## Run the slow tests: heavy engines, planted causes, upgrades
-	$(WITH_CLUSTER) sh -ec '\
-		$(PYTEST) tests/workloads --timeout 3600 -m "not exclusive" --numprocesses 3 --dist loadfile; \
-		$(PYTEST) tests/workloads --timeout 3600 -m exclusive'
+	$(WITH_CLUSTER) sh -c '\
+		$(PYTEST) tests/workloads --timeout 3600 -m "not exclusive" --numprocesses 3 --dist loadfile; first=$$?; \
+		$(PYTEST) tests/workloads --timeout 3600 -m exclusive && exit $$first'
 
 cluster-up: $(VENV) ## Start the test cluster and leave it running
 	$(CLUSTER) up
