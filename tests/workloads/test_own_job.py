@@ -107,7 +107,8 @@ def with_factory(folder, module, path=(), **fields):
 
 def test_a_webdataset_pipeline_is_a_factory(tmp_path):
     tar_shards(folder := tmp_path / "data" / "own", shards=4, each=400)
-    whole = pytest.approx(size_of(folder, "*.tar"), rel=0.02)
+    sources = 4 * (230 << 10)  # PyTorch formats a traceback when it seeds each of the four workers
+    whole = pytest.approx(size_of(folder, "*.tar") + sources, rel=0.02)
     assert with_factory(tmp_path, "shards", batchSize=20) == [(1600, whole)] * 2
 
 
