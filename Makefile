@@ -6,6 +6,8 @@ VENV := .venv/.installed
 RUNTIME := .venv/.runtime
 CLUSTER := tests/cluster/rig/cluster
 PYTEST := $(BIN)/pytest $(PYTEST_FLAGS)
+# In the order of their names: a file of one long test would otherwise come last.
+BY_FILE := --dist loadfile --no-loadscope-reorder
 
 # Images are REPOSITORY/feedrate:TAG and REPOSITORY/feedrate-ENGINE:TAG.
 REPOSITORY ?= localhost
@@ -41,7 +43,7 @@ test: $(VENV) ## Run the tests that need no root
 test-cluster: $(VENV) ## Run the tests that need real pods
 	$(WITH_CLUSTER) sh -ec '\
 		$(BIN)/python -m tests.support.images dlio; \
-		$(PYTEST) tests/cluster -m "not exclusive" --numprocesses 4 --dist loadfile --no-loadscope-reorder; \
+		$(PYTEST) tests/cluster -m "not exclusive" --numprocesses 4 $(BY_FILE); \
 		$(PYTEST) tests/cluster -m exclusive'
 
 test-guest: $(VENV) ## Run the tests of NFS and cgroup v2, on a second kernel
@@ -50,7 +52,7 @@ test-guest: $(VENV) ## Run the tests of NFS and cgroup v2, on a second kernel
 
 test-workloads: $(VENV) ## Run the slow tests: heavy engines, planted causes, upgrades
 	$(WITH_CLUSTER) sh -c '\
-		$(PYTEST) tests/workloads --timeout 3600 -m "not exclusive" --numprocesses 3 --dist loadfile; first=$$?; \
+		$(PYTEST) tests/workloads --timeout 3600 -m "not exclusive" --numprocesses 3 $(BY_FILE); first=$$?; \
 		$(PYTEST) tests/workloads --timeout 3600 -m exclusive && exit $$first'
 
 cluster-up: $(VENV) ## Start the test cluster and leave it running
