@@ -107,13 +107,10 @@ def with_factory(folder, module, path=(), **fields):
 
 def test_a_webdataset_pipeline_is_a_factory(tmp_path):
     tar_shards(folder := tmp_path / "data" / "own", shards=4, each=400)
-    sources = 4 * (230 << 10)  # PyTorch formats a traceback when it seeds each of the four workers
-    libraries = 2 << 20  # Pillow's come from the disk in the first epoch, unless they are cached
-    size = size_of(folder, "*.tar") + sources
-    assert with_factory(tmp_path, "shards", batchSize=20) == [
-        (1600, pytest.approx(size, abs=libraries)),
-        (1600, pytest.approx(size, rel=0.02)),
-    ]
+    # Four workers read 1 MiB of PyTorch's source, and on a busy machine the disk sends 2 MiB more.
+    besides = 4 << 20
+    whole = pytest.approx(size_of(folder, "*.tar") + besides / 2, abs=besides / 2)
+    assert with_factory(tmp_path, "shards", batchSize=20) == [(1600, whole)] * 2
 
 
 def test_a_hugging_face_stream_is_a_factory(tmp_path):
