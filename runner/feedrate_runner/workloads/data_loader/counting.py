@@ -22,7 +22,7 @@ def leave_imports_uncounted() -> None:
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)[:]
         return read(self, path)  # it is empty, or missing
 
-    SourceFileLoader.get_data = mapped  # type: ignore[method-assign]
+    SourceFileLoader.get_data = mapped  # type: ignore[method-assign, assignment]
 
 
 class Family:
