@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
+
 from tests.support.manifests import dlio, spec
 
 
+@pytest.mark.exclusive  # on busy CPUs the pod never reaches its limit
 def test_a_pod_that_its_cpu_limit_holds_back_is_not_taken_for_slow_storage(installed):
     workload = dlio(files=32, sampleSize="4Mi", readThreads=2, epochs=3, computeSeconds=0.001)
     limits = {"resources": {"limits": {"cpu": "400m", "memory": "1Gi"}}}
