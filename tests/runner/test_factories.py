@@ -77,6 +77,23 @@ def test_the_kernel_counts_what_a_loader_reads_and_no_more(job, factory, fields,
 
 
 @pytest.mark.parametrize(
+    ("mapped_mib", "counted_mib"), [(0, 12), (2, 12), (5, 12), (14, 26), (40, 52)]
+)
+def test_a_few_mib_that_are_paged_in_beside_the_data_are_taken_for_code(
+    job, disk, mapped_mib, counted_mib
+):
+    (others := disk / "libraries").mkdir()
+    with (others / "cold.bin").open("wb", buffering=0) as file:
+        file.write(os.urandom(mapped_mib * MIB or 1))
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    (record,) = measured(job("mapping_too", factoryOptions={"others": str(others)}))
+    (read,) = phases(record)
+    assert read.usage.disk_bytes >= (12 + mapped_mib) * MIB
+    assert read.bytes == pytest.approx(counted_mib * MIB, rel=0.02)
+
+
+@pytest.mark.parametrize(
     ("spec", "accelerators", "held_back"),
     [({}, 2, True), ({"pods": 2}, 1, False), ({"pods": 2, "topology": "Mpi"}, 1, True)],
 )

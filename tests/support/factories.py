@@ -39,6 +39,12 @@ def mapped(path, rank, world_size, batch_size, workers):
             yield data[:]
 
 
+def mapping_too(others, **arguments):
+    """First maps the `others` of its rank, as a process does with the libraries that it needs."""
+    list(mapped(**arguments | {"path": others}))
+    yield from files(**arguments)
+
+
 class Noting:
     """Notes how it was made, and what it was told."""
 

@@ -107,8 +107,7 @@ def with_factory(folder, module, path=(), **fields):
 
 def test_a_webdataset_pipeline_is_a_factory(tmp_path):
     tar_shards(folder := tmp_path / "data" / "own", shards=4, each=400)
-    # Four workers read 1 MiB of PyTorch's source, and on a busy machine the disk sends 2 MiB more.
-    besides = 4 << 20
+    besides = 2 << 20  # four workers read 1 MiB of PyTorch's source
     whole = pytest.approx(size_of(folder, "*.tar") + besides / 2, abs=besides / 2)
     assert with_factory(tmp_path, "shards", batchSize=20) == [(1600, whole)] * 2
 

@@ -11,6 +11,7 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 
 _SCAN_SECONDS = 1
+_CODE_BYTES = 16 << 20  # a rank with two PyTorch workers paged in 4 MiB
 
 
 def leave_imports_uncounted() -> None:
@@ -23,6 +24,11 @@ def leave_imports_uncounted() -> None:
         return read(self, path)  # it is empty, or missing
 
     SourceFileLoader.get_data = mapped  # type: ignore[method-assign, assignment]
+
+
+def data_bytes(asked: int, fetched: int) -> int:
+    """A mapped file is fetched, and never asked for. So is a library, but that is small."""
+    return fetched if fetched - asked > min(asked, _CODE_BYTES) else asked
 
 
 class Family:

@@ -16,7 +16,11 @@ from typing import Any
 from feedrate_runner.engine.link import DriverError, Link, run
 from feedrate_runner.engine.loader_probe import probe_loader
 from feedrate_runner.engine.watchdog import watch
-from feedrate_runner.workloads.data_loader.counting import Family, leave_imports_uncounted
+from feedrate_runner.workloads.data_loader.counting import (
+    Family,
+    data_bytes,
+    leave_imports_uncounted,
+)
 from feedrate_runner.workloads.data_loader.likeness import Opens, make_likeness
 from feedrate_runner.workloads.data_loader.saving import Mount, Saver
 from feedrate_runner.workloads.data_loader.tracebacks import Tracer
@@ -124,9 +128,8 @@ class UsersLoader(Loader):
         return self._uncredited(fresh=True)
 
     def _uncredited(self, fresh: bool) -> int:
-        """A file that is mapped into memory is fetched, and never asked for."""
         (asked, fetched), before = self._counts(fresh), self._credited
-        self._credited = max(before, asked - self._before[0], fetched - self._before[1])
+        self._credited = max(before, data_bytes(asked - self._before[0], fetched - self._before[1]))
         self._counted = time.monotonic()
         return self._credited - before
 
