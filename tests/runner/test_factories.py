@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from feedrate_api.values import MIB
+from feedrate_runner.cache import evict
+from feedrate_runner.workloads.data_loader.counting import data_bytes
 from tests.support.paths import ROOT
 
 ENV = {"FEEDRATE_PYTHON": sys.executable, "PYTHONPATH": str(ROOT)}
@@ -83,14 +85,17 @@ def test_a_few_mib_that_are_paged_in_beside_the_data_are_taken_for_code(
     job, disk, mapped_mib, counted_mib
 ):
     (others := disk / "libraries").mkdir()
-    with (others / "cold.bin").open("wb", buffering=0) as file:
-        file.write(os.urandom(mapped_mib * MIB or 1))
-        os.fsync(file.fileno())
-        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    (cold := others / "cold.bin").write_bytes(os.urandom(mapped_mib * MIB or 1))
+    evict([str(cold)], dirty=True)
     (record,) = measured(job("mapping_too", factoryOptions={"others": str(others)}))
     (read,) = phases(record)
     assert read.usage.disk_bytes >= (12 + mapped_mib) * MIB
     assert read.bytes == pytest.approx(counted_mib * MIB, rel=0.02)
+
+
+def test_beside_much_data_no_more_than_16_mib_are_taken_for_code():
+    assert data_bytes(asked=1000 * MIB, fetched=1016 * MIB) == 1000 * MIB
+    assert data_bytes(asked=1000 * MIB, fetched=1017 * MIB) == 1017 * MIB
 
 
 @pytest.mark.parametrize(
