@@ -14,9 +14,9 @@ import statistics
 import sys
 import time
 
+from feedrate_runner.launch.ports import free_port
 from feedrate_runner.pod.barrier.client import Barrier
 from feedrate_runner.pod.barrier.leader import Leader
-from tests.support.processes import free_port
 
 HOST, TOKEN = "127.0.0.1", "token"
 ROUNDS = 30

@@ -25,10 +25,11 @@ import yaml
 
 from feedrate_operator.controller import RESYNC_SECONDS
 from feedrate_operator.kube import RESOURCES
+from feedrate_runner.launch.ports import free_port
 from tests.support import children
 from tests.support.api_server import api_server
 from tests.support.manifests import claim, manifest
-from tests.support.processes import free_port, serving
+from tests.support.processes import serving
 
 SAMPLES = 60
 METADATA_ONLY = {"Accept": "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"}

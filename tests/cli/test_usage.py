@@ -8,9 +8,9 @@ import pytest
 import yaml
 
 from feedrate_api import VERSION
+from feedrate_runner.launch.ports import free_port
 from tests.support.command import feedrate
 from tests.support.manifests import claim, dlio, manifest, saved
-from tests.support.processes import free_port
 
 
 def test_it_prints_its_version():

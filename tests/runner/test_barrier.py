@@ -7,9 +7,9 @@ import time
 
 import pytest
 
+from feedrate_runner.launch.ports import free_port
 from feedrate_runner.pod.barrier.client import Barrier, Breakdown
 from feedrate_runner.pod.barrier.leader import Leader
-from tests.support.processes import free_port
 
 HOST, TOKEN = "127.0.0.1", "token"
 

@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from feedrate_runner.launch.ports import free_port
 from feedrate_store import StoreError, open_store
 from feedrate_store.s3 import s3_client
 from tests.support.faulty_proxy import DROP_REPLY, DROP_REQUEST, faulty_proxy
-from tests.support.processes import free_port
 
 ENDPOINT_VARIABLES = {"gs": "STORAGE_EMULATOR_HOST", "s3": "AWS_ENDPOINT_URL"}
 

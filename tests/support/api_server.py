@@ -5,8 +5,9 @@ import secrets
 
 import yaml
 
+from feedrate_runner.launch.ports import free_port
 from tests.support.kube import Kube
-from tests.support.processes import CommandError, free_port, listening, run, serving
+from tests.support.processes import CommandError, listening, run, serving
 from tests.support.programs import program
 from tests.support.servers import LOOPBACK, etcd_server
 

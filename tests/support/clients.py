@@ -10,9 +10,10 @@ from collections import defaultdict
 import numpy as np
 
 from feedrate_runner.launch import engines
+from feedrate_runner.launch.ports import free_port
 from tests.support.command import feedrate
 from tests.support.manifests import manifest, saved
-from tests.support.processes import free_port, listening, run, serving
+from tests.support.processes import listening, run, serving
 
 
 def tensor_store(fields, **spec):

@@ -5,7 +5,7 @@ import contextlib
 import math
 import threading
 
-from tests.support.processes import free_port
+from feedrate_runner.launch.ports import free_port
 
 MIB = 2**20
 

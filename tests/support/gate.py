@@ -5,7 +5,7 @@ import socket
 import threading
 from urllib.parse import urlsplit
 
-from tests.support.processes import free_port
+from feedrate_runner.launch.ports import free_port
 from tests.support.relay import hang_up, pipe
 
 

@@ -7,7 +7,8 @@ import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support.processes import free_port, listening, serving
+from feedrate_runner.launch.ports import free_port
+from tests.support.processes import listening, serving
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import secrets
 import signal
 import socket
 import subprocess
@@ -37,15 +36,6 @@ def wait_for(check, seconds=120, every=0.2):
             raise TimeoutError(f"{check} gave {result!r} for {seconds} s")
         time.sleep(every)
     return result
-
-
-def free_port(host="127.0.0.1"):
-    """One below the kernel's own range, where any outgoing connection could take it meanwhile."""
-    for _ in range(100):
-        port = 10_000 + secrets.randbelow(20_000)
-        with contextlib.suppress(OSError), socket.create_server((host, port)):
-            return port
-    raise OSError(f"No port is free on {host}.")
 
 
 def listening(port, host="127.0.0.1"):

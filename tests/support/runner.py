@@ -22,8 +22,9 @@ from feedrate_api.records import (
 )
 from feedrate_api.records.work import Location, Message, Site
 from feedrate_runner.launch import engines
+from feedrate_runner.launch.ports import free_port
 from tests.support.manifests import plan
-from tests.support.processes import free_port, wait_for
+from tests.support.processes import wait_for
 from tests.support.trees import report_of
 
 WAIT_SECONDS = 180

@@ -7,7 +7,8 @@ import uuid
 from dataclasses import dataclass
 from functools import cached_property
 
-from tests.support.processes import free_port, listening, serving
+from feedrate_runner.launch.ports import free_port
+from tests.support.processes import listening, serving
 from tests.support.programs import program
 
 S3_DOMAIN = "s3.test"

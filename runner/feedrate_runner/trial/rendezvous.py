@@ -1,7 +1,8 @@
 """Where a trial's ranks meet, to form a process group of torch's."""
 
-import socket
+from typing import Any
 
+from feedrate_runner.launch.ports import free_port
 from feedrate_runner.pod.mpi import interface_of
 from feedrate_runner.trial.trial import Trial
 
@@ -9,9 +10,9 @@ from feedrate_runner.trial.trial import Trial
 async def rendezvous(trial: Trial, alone: bool) -> tuple[str, dict[str, str]]:
     """Its URL, and the ranks' variables. Only ranks on several machines use the network."""
     pod, address = trial.pod, trial.pod.identity.address
-    with socket.create_server((address, 0), family=socket.getaddrinfo(address, 0)[0][0]) as free:
-        port = free.getsockname()[1]
-    own = {"host": address, "port": port, "file": str(pod.temporary / f"process-group-{port}")}
+    port = free_port(address)
+    file = str(pod.temporary / f"process-group-{port}")
+    own: dict[str, Any] = {"host": address, "port": port, "file": file}
     first = own if alone else (await trial.barrier.meet(**own)).news
     env = {"MASTER_ADDR": str(first["host"]), "MASTER_PORT": str(first["port"])}
     if alone or pod.work.pods == 1 or pod.site.local:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NoReturn, Protocol, cast
 
 from feedrate_api.reasons import Failure, Reason
-from feedrate_runner.launch.ports import free_ports
+from feedrate_runner.launch.ports import free_port
 from feedrate_runner.launch.processes import tail
 from feedrate_runner.pod.context import PodContext
 from feedrate_runner.pod.waiting import first
@@ -59,7 +59,7 @@ async def serve(pod: PodContext, host: str, port: int) -> NoReturn:
 
 async def beside(pod: PodContext, work: Callable[[list[str]], Awaitable[None]]) -> None:
     """Do the work, given the address of a server that runs in this pod meanwhile."""
-    host, port = "127.0.0.1", free_ports(1)[0]
+    host, port = "127.0.0.1", free_port()
 
     async def once_ready() -> None:
         seconds = pod.work.start_seconds

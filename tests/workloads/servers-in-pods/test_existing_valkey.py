@@ -3,9 +3,10 @@
 import contextlib
 import re
 
+from feedrate_runner.launch.ports import free_port
 from tests.support.clients import closed_address, failure_of, tensor_store, valkey
 from tests.support.command import run_locally
-from tests.support.processes import free_port, wait_for
+from tests.support.processes import wait_for
 
 
 def test_a_wrong_password_is_named(tmp_path):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from feedrate_runner.launch import engines
+from feedrate_runner.launch.ports import free_port
 from feedrate_runner.workloads.inference.in_engine import launcher
 from tests.support.clients import (
     closed_address,
@@ -19,7 +20,7 @@ from tests.support.clients import (
 )
 from tests.support.command import run_locally
 from tests.support.manifests import claim, manifest
-from tests.support.processes import free_port, listening, run, serving
+from tests.support.processes import listening, run, serving
 
 DOWNLOAD = """
 import huggingface_hub
