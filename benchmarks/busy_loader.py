@@ -1,17 +1,10 @@
-"""A loader that is short of CPU, and counts its samples in a file. It has nothing of Feedrate.
+"""A loader that is short of CPU, and counts its samples in a file."""
 
-python busy_loader.py FOLDER WORKERS COUNTS    drains it, in a plain loop
-"""
-
-import sys
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from torch import distributed
 from torch.utils.data import DataLoader, Dataset, get_worker_info
-
-BATCH_SIZE = 16
 
 
 class Photos(Dataset):
@@ -30,10 +23,3 @@ class Photos(Dataset):
 
 def make_loader(path, batch_size, workers, counts, **_):
     return DataLoader(Photos(path, counts), batch_size, num_workers=workers)
-
-
-if __name__ == "__main__":
-    # As a trainer has, and a factory is given. Its thread wakes a hundred times a second.
-    distributed.init_process_group("gloo", store=distributed.HashStore(), rank=0, world_size=1)
-    for _ in make_loader(sys.argv[1], BATCH_SIZE, int(sys.argv[2]), sys.argv[3]):
-        pass

@@ -2,18 +2,15 @@
 
 python -m benchmarks.watching [STARTS [WORKERS...]]
 
-A plain loop is a second peer, which shows what all of a trial costs. The three are started, and
-then take short turns, in which the others are stopped. So each has the whole machine, and whatever
-else slows the machine slows all alike. A process's speed differs from one start to the next, so
-they are started many times, and the interval is over those starts.
+Both are started, and then take short turns, in which the other is stopped. So each has the whole
+machine, and whatever else slows the machine slows both alike. A process's speed differs from one
+start to the next, so they are started many times, and the interval is over those starts.
 """
 
 import contextlib
 import itertools
-import os
 import signal
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -64,23 +61,20 @@ class Side:
 
 
 def rates(folder, workers):
-    """Of one start: the samples a second when watched, unwatched, and in the plain loop."""
+    """Of one start: the samples a second when watched, and unwatched."""
     python, photos = engines.ensure("data-loader").python, folder / "data" / "photos"
     image_folder(photos, 8, 60, (320, 240), [("RGB", "jpg")])
-    counts = [np.memmap(folder / name, np.int64, "w+", shape=workers) for name in "abc"]
+    counts = [np.memmap(folder / name, np.int64, "w+", shape=workers) for name in "ab"]
     env = {"FEEDRATE_PYTHON": str(python), "PYTHONPATH": str(HERE)}
     with contextlib.ExitStack() as stack:
         processes = []
-        for own, prefix in zip(counts, [(), (sys.executable, "-c", UNWATCHED)], strict=False):
+        for own, prefix in zip(counts, [(), (sys.executable, "-c", UNWATCHED)], strict=True):
             (home := own.filename.with_suffix(".trial")).mkdir()
             (home / "data").symlink_to(photos.parent)
             job = {"factory": "busy_loader:make_loader", "dataset": "photos", "workers": workers}
             job |= {"batchSize": BATCH_SIZE, "factoryOptions": {"counts": str(own.filename)}}
             bench = stack.enter_context(Bench(home, workload={"dataLoader": job}))
             processes.append(bench.start("trial", env=env, prefix=prefix).process)
-        command = [python, HERE / "busy_loader.py", photos, str(workers), counts[-1].filename]
-        quietly = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "PYTHONWARNINGS": "ignore"}
-        processes.append(subprocess.Popen(command, env=quietly))
         sides = []
         for process, own in reversed(list(zip(processes, counts, strict=True))):
             sides.insert(0, Side(process, own))
@@ -102,16 +96,15 @@ def compare(workers, starts):
         with tempfile.TemporaryDirectory() as scratch:
             found.append(rates(Path(scratch), workers))
         print(*(f"{rate:,.0f}" for rate in found[-1]), file=sys.stderr)
-    watched, unwatched, plain = zip(*found, strict=True)
+    watched, unwatched = zip(*found, strict=True)
     print(
         f"{workers} workers, watched: {change(watched, unwatched)} beside the same trial "
-        f"unwatched, and {change(watched, plain)} beside a plain loop, which gave "
-        f"{statistics.fmean(plain):,.0f} samples/s (95% intervals)",
+        f"unwatched, which gave {statistics.fmean(unwatched):,.0f} samples/s (95% interval)",
         flush=True,
     )
 
 
-def main(starts=14, *counts):
+def main(starts=20, *counts):
     for workers in counts or WORKERS:
         compare(workers, starts)
 

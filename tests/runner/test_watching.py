@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -143,6 +145,20 @@ def test_of_many_files_a_sample_stands_for_all(disk):
     assert (counts.totals["opens"], counts.totals["read_bytes"]) == (8001, int(said.stdout))
     assert counts.totals["slots_used"] < 1500
     assert counts.bytes.distinct == pytest.approx(2 * 4000 * 4096, rel=0.05)
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_a_descriptor_that_was_inherited_counts_if_it_is_of_the_dataset(disk, in_memory):
+    with TemporaryDirectory(dir="/dev/shm") as memory:
+        own, other = (Path(memory), disk) if in_memory else (disk, Path(memory))
+        (own / "file").write_bytes(bytes(3000))
+        (other / "file").write_bytes(bytes(500))
+        ledger = Ledger([str(own)])
+        env = {"LD_PRELOAD": str(library.ensure()), "FEEDRATE_LEDGER": ledger.path}
+        for folder in (own, other):
+            with (folder / "file").open() as file:
+                subprocess.run("cat", stdin=file, env=os.environ | env, capture_output=True)
+    assert ledger.counts().totals["read_bytes"] == 3000
 
 
 @pytest.mark.parametrize(

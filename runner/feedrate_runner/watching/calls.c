@@ -44,6 +44,7 @@ struct slot {
 
 static struct ledger {
     char roots[ROOTS][PATH_BYTES];
+    u64 batch_device;  // the minor number of a tmpfs that holds none of the dataset
     u64 evicts, epoch, pages_were_dropped;
     u64 opens, opening_ns, reads, read_bytes, reading_ns, cpu_ns, runs, jumps, skips, skipped_bytes, rewinds;
     u64 swept_bytes;  // in runs that cover most of their file
@@ -129,6 +130,7 @@ static void identify(int fd, const char *path) {
     struct statx status;  // fstat might ask the storage
     if (syscall(SYS_statx, fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &status)) return;
     if (!S_ISREG(status.stx_mode) || !status.stx_size) return;
+    if (!path && !status.stx_dev_major && status.stx_dev_minor == ledger->batch_device) return;
     if (!path || !in_dataset(path)) {
         snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
         long length = syscall(SYS_readlinkat, AT_FDCWD, link, real, sizeof real - 1);

@@ -19,6 +19,8 @@ _TOTALS = (
     "swept_bytes fetched workers slots_used names_used"
 )
 _NEGLIGIBLE = 0.05
+# Workers hand over each batch in a new file here, and to ask for its path is slow.
+_BATCHES, _NO_DEVICE = "/dev/shm", 1 << 32
 
 
 class _Slot(Structure):
@@ -31,6 +33,7 @@ class _Slot(Structure):
 class _Head(Structure):
     _fields_ = (
         ("roots", c_char * _PATH_BYTES * ROOTS),
+        ("batch_device", c_uint64),
         ("evicts", c_uint64),
         ("epoch", c_uint64),
         ("pages_were_dropped", c_uint64),
@@ -92,6 +95,8 @@ class Ledger:
         self._head = _Head.from_buffer(self._memory)
         self._slots = (_Slot * _SLOTS).from_buffer(self._memory, sizeof(_Head))
         self._head.epoch, self._head.evicts = 1, evicts
+        apart = os.path.ismount(_BATCHES) and not any(r.startswith(_BATCHES) for r in roots)
+        self._head.batch_device = os.minor(os.stat(_BATCHES).st_dev) if apart else _NO_DEVICE
         for place, root in zip(self._head.roots, roots, strict=False):
             place.value = os.fsencode(root.rstrip("/") + "/")[: _PATH_BYTES - 1]
 
