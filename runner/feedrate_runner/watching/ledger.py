@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from ctypes import Structure, c_char, c_uint64, sizeof
 from dataclasses import dataclass, field
 from itertools import compress
+from pathlib import Path
 
 ROOTS = 3
 _PATH_BYTES, _SLOTS, _SLOTS_PER_LEVEL, _PARTS = 4096, 16384, 256, 2048
@@ -96,7 +97,7 @@ class Ledger:
         self._slots = (_Slot * _SLOTS).from_buffer(self._memory, sizeof(_Head))
         self._head.epoch, self._head.evicts = 1, evicts
         apart = os.path.ismount(_BATCHES) and not any(r.startswith(_BATCHES) for r in roots)
-        self._head.batch_device = os.minor(os.stat(_BATCHES).st_dev) if apart else _NO_DEVICE
+        self._head.batch_device = os.minor(Path(_BATCHES).stat().st_dev) if apart else _NO_DEVICE
         for place, root in zip(self._head.roots, roots, strict=False):
             place.value = os.fsencode(root.rstrip("/") + "/")[: _PATH_BYTES - 1]
 
