@@ -206,6 +206,8 @@ class Probed:
     first_byte_seconds: float | None = None
     requests_per_second: float | None = None
     """Where only the start of each file is read, or of each of the job's scattered reads."""
+    small_reads_were_made: bool = False
+    """The probes had time left for those."""
     run_mib: float | None = None
     """Of each read, where they were scattered as the job's are."""
     whole_files: float | None = None

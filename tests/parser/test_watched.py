@@ -177,6 +177,17 @@ def test_a_limit_on_requests_is_seen_though_one_reader_reaches_it(reported, requ
     assert told(reported(made))[0] == cause
 
 
+@pytest.mark.parametrize(("first_byte", "cause"), [(0.25, "Unknown"), (0.002, "Bandwidth")])
+def test_without_the_probe_of_small_reads_only_a_quick_first_byte_rules_out_requests(
+    reported, first_byte, cause
+):
+    made = watched(reading(4, ceiling=4, first_byte=first_byte), waiting=0.25)
+    del made["probes"][-1]
+    report = reported(made)
+    assert told(report)[0] == cause
+    assert ("on bytes or on requests" in render(report, "markdown")) == (cause == "Unknown")
+
+
 def test_probes_that_sat_out_the_storages_pauses_still_found_its_limit(reported):
     steps = ([0.2] * 19 + [1.2]) * 5
     pauses = [(sum(steps[:number]) + 0.1, 1) for number in range(19, 100, 20)]

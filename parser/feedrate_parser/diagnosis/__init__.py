@@ -55,7 +55,12 @@ class Analysis:
     def cause(self) -> Cause:
         if self.fed:
             return "None"
-        return cause_of(self.causes[0]) if self.explained else "Unknown"
+        return cause_of(self.causes[0]) if self.explained and not self.undecided else "Unknown"
+
+    @property
+    def undecided(self) -> bool:
+        """The ceiling binds, and may be one of bytes or of requests."""
+        return self.explained and self.causes[:1] == ["Bandwidth"] and self.seen.may_be_requests
 
     @property
     def other_limits(self) -> list[Limit]:

@@ -75,6 +75,7 @@ class Evidence:
     alone: float | None
     first_byte_seconds: float | None
     requests_per_second: float | None
+    small_reads_were_made: bool
     run_mib: float | None
     whole_files: float | None
     costs: Costs | None
@@ -131,6 +132,14 @@ class Evidence:
         window = self.window_mib
         in_windows = window and window < whole and 1 / _NOISE < window / each < _BARELY_MORE**2
         return each if in_windows else None
+
+    @property
+    def may_be_requests(self) -> bool:
+        """Only a lone reader took first bytes, and no faster than the ceiling gives whole files."""
+        whole = self.run_mib or self.file_mib
+        if self.small_reads_were_made or not (whole and self.ceiling and self.first_byte_seconds):
+            return False
+        return whole < _BARELY_MORE * self.ceiling * self.first_byte_seconds
 
     @property
     def window_mib(self) -> float | None:
@@ -310,6 +319,7 @@ def gather(
         alone=totals.mean(probed.alone for _, probed, _ in kept),
         first_byte_seconds=totals.mean(probed.first_byte_seconds for _, probed, _ in cold),
         requests_per_second=totals.mean(probed.requests_per_second for _, probed, _ in kept),
+        small_reads_were_made=any(probed.small_reads_were_made for _, probed, _ in kept),
         run_mib=totals.mean(probed.run_mib for probed in probes),
         whole_files=totals.mean(probed.whole_files for _, probed, _ in kept),
         costs=costs,

@@ -49,6 +49,7 @@ def probed(trial: Trial, phase: str) -> Probed | None:
         found.first_byte_seconds = waits.percentile(50)
     if heads := made.get(("firstByte", 1)):
         found.requests_per_second = sum(each.samples for each in heads) / _seconds(heads)
+        found.small_reads_were_made = True
     if whole := made.get(("whole", 0)):
         found.whole_files = _rate(whole)
     if alone := made.get(("alone", 0)):

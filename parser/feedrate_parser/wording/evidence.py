@@ -21,6 +21,8 @@ def sentences(analysis: Analysis) -> Iterator[str]:
         yield _unexplained(analysis)
     else:
         yield words.sentence(_binding(analysis.causes[0], seen, alone=not others))
+    if analysis.undecided:
+        yield "The probes ran out of time to show whether that is a limit on bytes or on requests."
     if others:
         yield f"Also in the way: {'; and '.join(_briefly(limit, seen) for limit in others)}."
 
