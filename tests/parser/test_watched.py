@@ -14,8 +14,8 @@ FED, STEP = 9.8, 0.102
 
 @pytest.fixture
 def reported(tmp_path):
-    def report(made, workers=1):
-        job = {"dataLoader": JOB | {"workers": workers}}
+    def report(made, workers=1, **fields):
+        job = {"dataLoader": JOB | {"workers": workers} | fields}
         for each in made["phases"]:
             each["name"] = "read"
         return FakeRun(tmp_path, workload=job, diagnosis="Probe").attempt([made]).report()
@@ -260,3 +260,41 @@ def test_a_line_of_source_stays_text(reported):
     assert "\x1b" not in render(report, "table")
     assert "<script>" not in render(report, "html")
     assert "Where the readers&#39; time goes" in render(report, "html")
+
+
+@pytest.mark.parametrize(
+    ("first_batch", "most", "cause"),
+    [(0.7, None, "StartUp"), (0.7, 40, "Unknown"), (2, 40, "StartUp")],
+)
+def test_a_brief_start_is_no_cause_in_epochs_cut_short(
+    reported, first_batch, most, cause
+):
+    made = stepping([first_batch] + [STEP] * 39, served=lambda *_: (0, 0), probes=probes(50))
+    made["metrics"]["firstBatchSeconds"] = first_batch - 0.1
+    report = reported(watched(made, waiting=0.02), maxBatches=most)
+    assert told(report)[0] == cause
+    assert ("were cut short" in render(report, "markdown")) == (cause == "Unknown")
+
+
+@pytest.mark.parametrize(("stream", "cause"), [(8, "Unknown"), (2.8, "Latency")])
+def test_readers_that_queued_at_the_ceiling_are_not_said_to_be_too_few(reported, stream, cause):
+    made = watched(reading(8, ceiling=14, stream=stream), workers=3, waiting=3 / 8)
+    report = reported(made, workers=3)
+    assert told(report)[0] == cause
+    assert ("queued there" in render(report, "markdown")) == (cause == "Unknown")
+
+
+@pytest.mark.parametrize(("opens", "cause"), [(100, "Loader"), (4, "Latency")])
+def test_opens_that_outlast_the_queue_cost_more_than_even_work_as_long(reported, opens, cause):
+    made = reading(7.5, ceiling=50, stream=14, first_byte=6 / opens)
+    made = watched(made, opening=0.06, computing=0.073, opens=opens) | {"prefetchSteps": 2}
+    assert told(reported(made))[0] == cause
+
+
+def test_a_wait_like_those_in_silences_is_a_pause_though_its_own_silence_was_not_seen(reported):
+    steps = ([STEP] * 19 + [0.7]) * 5
+    two = [(sum(steps[:number]) - 0.4, 1) for number in (19, 39)]
+    made = stepping(steps, silences=two, served=lambda a, b: (0, b - a), probes=probes(50, 9))
+    (point,) = reported(watched(made, waiting=0.12, silences=2)).points
+    lost = 100 * 5 * (0.7 - STEP) / sum(steps)
+    assert (point.stalls.count, point.stalls.percent_of_time) == (5, pytest.approx(lost, rel=0.02))

@@ -202,6 +202,11 @@ class Workload(Spec):
     def saves_in_background(self) -> bool:
         return False
 
+    @property
+    def most_steps(self) -> int | None:
+        """After which an epoch ends, whatever data is left."""
+        return None
+
     def ranks_in(self, phase: str) -> int:
         """The processes of a pod that take part in one of its timed phases."""
         raise NotImplementedError

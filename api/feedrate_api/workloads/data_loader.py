@@ -187,6 +187,10 @@ class DataLoader(FileReader):
     def saves_in_background(self) -> bool:
         return bool(self.checkpoint and self.checkpoint.background)
 
+    @property
+    def most_steps(self) -> int | None:
+        return self.max_batches
+
     def readers(self) -> Readers:
         whole = not (self.factory or self.sample == "parquet" or self.reads_at_random(not self.url))
         return Readers("workers", self.workers, start_with_each_epoch=True, take_whole_files=whole)

@@ -3,6 +3,7 @@
 All three are read off one model, in numbers. It is a pure function of what was stored.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 
 from feedrate_api.records.points import Parameters
@@ -14,6 +15,7 @@ from feedrate_parser.diagnosis.guesses import guesses
 from feedrate_parser.diagnosis.room import Room, room_of
 from feedrate_parser.diagnosis.trying import Climb, Try, climb
 from feedrate_parser.diagnosis.tuning import Tuning, tuning_of
+from feedrate_parser.diagnosis.undecided import Question, open_question
 from feedrate_parser.figures.cpus import Load
 from feedrate_parser.measurement import Measurement
 from feedrate_parser.model import Limit
@@ -58,9 +60,8 @@ class Analysis:
         return cause_of(self.causes[0]) if self.explained and not self.undecided else "Unknown"
 
     @property
-    def undecided(self) -> bool:
-        """The ceiling binds, and may be one of bytes or of requests."""
-        return self.explained and self.causes[:1] == ["Bandwidth"] and self.seen.may_be_requests
+    def undecided(self) -> Question | None:
+        return open_question(self.seen, self.causes[0]) if self.explained and self.causes else None
 
     @property
     def other_limits(self) -> list[Limit]:
@@ -177,6 +178,11 @@ def _of_reading(seen: Evidence, found: Fit, limits: dict[Limit, float]) -> dict[
     has_enough = seen.needed and limits.get(seen.limit, 0) >= seen.needed
     if has_enough and (seen.never_filled or found.predict().reading < (seen.needed or 0)):
         measured = [limit for limit in measured if limit != seen.limit]  # more readers would do
+    if measured[:1] == ["Loader"] and "Latency" in measured:
+        # Work that comes evenly costs less than a wait as long that comes all at once.
+        opening = seen.rate_between_opens or math.inf
+        limits = limits | {"Latency": min(limits["Latency"], opening)}
+        measured.sort(key=limits.__getitem__)
     # A job may get far less from a starved gcsfuse than a probe does, and so seem unexplained.
     if measured and (found.believed or measured[0] == "Gcsfuse"):
         limits = limits | {measured[0]: min(found.pace, *limits.values())}

@@ -16,12 +16,12 @@ from feedrate_parser.verdict.doubts import BytesNotRead, Checked, FileCache, Pag
 
 SATURATED = 0.8
 """The share of its ceiling at which a storage counts as full."""
+BARELY_MORE = 1.25
 
 Pattern = Literal["small files", "in order", "at random"]
 
 _NOISE = 1.1
 _SMALL_FILE_MIB = 8
-_BARELY_MORE = 1.25
 _SMALLEST_READ_MIB = 4096 / MIB
 _CACHES = (PageCache, FileCache, ServerCache, BytesNotRead)
 
@@ -109,7 +109,7 @@ class Evidence:
         if not (self.ceiling and self.levelled_off):
             return "Unreached"
         pods = self.point.pods
-        if pods > 1 and self.alone and self.alone < _BARELY_MORE * self.ceiling / pods:
+        if pods > 1 and self.alone and self.alone < BARELY_MORE * self.ceiling / pods:
             return "ClientBandwidth"
         return "RequestRate" if self.request_mib else "Bandwidth"
 
@@ -120,26 +120,18 @@ class Evidence:
             self.ceiling and self.requests_per_second and (whole := self.run_mib or self.file_mib)
         ):
             return None
-        if self.whole_files and self.whole_files > _BARELY_MORE**2 * self.ceiling:
+        if self.whole_files and self.whole_files > BARELY_MORE**2 * self.ceiling:
             return whole
         # Reading only the first bytes of each got through them no faster.
         each = self.ceiling / self.requests_per_second
-        if whole < _BARELY_MORE * each and (
-            whole > _BARELY_MORE * _SMALLEST_READ_MIB or not self.run_mib
+        if whole < BARELY_MORE * each and (
+            whole > BARELY_MORE * _SMALLEST_READ_MIB or not self.run_mib
         ):
             return whole
         # The kernel asks for a larger one a window at a time, and begins with a smaller window.
         window = self.window_mib
-        in_windows = window and window < whole and 1 / _NOISE < window / each < _BARELY_MORE**2
+        in_windows = window and window < whole and 1 / _NOISE < window / each < BARELY_MORE**2
         return each if in_windows else None
-
-    @property
-    def may_be_requests(self) -> bool:
-        """Only a lone reader took first bytes, and no faster than the ceiling gives whole files."""
-        whole = self.run_mib or self.file_mib
-        if self.small_reads_were_made or not (whole and self.ceiling and self.first_byte_seconds):
-            return False
-        return whole < _BARELY_MORE * self.ceiling * self.first_byte_seconds
 
     @property
     def window_mib(self) -> float | None:
@@ -171,8 +163,24 @@ class Evidence:
         if not (self.reached and self.ceiling and self.costs):
             return False
         (fewest, slowest), *_ = self.by_readers.items()
-        queued = self.costs.storage > _BARELY_MORE**2 * fewest / slowest
+        queued = self.costs.storage > BARELY_MORE**2 * fewest / slowest
         return self.delivered < SATURATED * self.ceiling and not queued
+
+    @property
+    def rate_between_opens(self) -> float | None:
+        """What slow opens alone allow, where each outlasts the batches that the loader holds."""
+        results, step = list(self.measurement.results()), self.step_seconds
+        opens = sum(result.access.opens for result in results if result.access)
+        held = results[0].prefetch_steps
+        if not (opens and held and step and self.demand and self.first_byte_seconds):
+            return None
+        took = sum(result.access.opening_seconds for result in results if result.access) / opens
+        if (lost := min(took, self.first_byte_seconds) - held * step) <= 0:
+            return None
+        # An accelerator's readers take turns, and so come to their next files together.
+        readers = self.busy_readers * self.spec.workload.chosen.loaders_per_pod
+        between = step * sum(span.steps or 0 for span in self.measurement.spans()) * readers / opens
+        return self.demand * between / (between + lost)
 
     @property
     def server_cache(self) -> Rereading | None:
@@ -190,7 +198,7 @@ class Evidence:
         (fewest, slowest), *_ = self.by_readers.items()
         readers = max(1, self.busy_readers) * (self.point.accelerators or self.point.pods)
         # At worst they all read at once, and each got its share of the ceiling.
-        return min(slowest / fewest, self.ceiling / readers) * self.costs.storage < _BARELY_MORE
+        return min(slowest / fewest, self.ceiling / readers) * self.costs.storage < BARELY_MORE
 
     @property
     def most_readers(self) -> float | None:
@@ -253,7 +261,7 @@ class Evidence:
                 "loader": _loaders_alone(trial, phase, self.spec),
             }
         for what, rates in probes.items():
-            if rates and rates[slow] < min(_others(rates, slow) / _BARELY_MORE, others):
+            if rates and rates[slow] < min(_others(rates, slow) / BARELY_MORE, others):
                 alone = (what, rates[slow], _others(rates, slow))
                 return SlowPod(result.name, result.node, paces[slow], others, alone)
         if self.needed and self.ceiling and min(others * len(paces), self.ceiling) >= self.needed:

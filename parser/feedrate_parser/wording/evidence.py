@@ -6,11 +6,24 @@ from feedrate_api.values import format_count
 from feedrate_parser import words
 from feedrate_parser.diagnosis import Analysis
 from feedrate_parser.diagnosis.evidence import Evidence
+from feedrate_parser.diagnosis.undecided import Question
 from feedrate_parser.model import Limit
 from feedrate_parser.report.base import Estimate
 from feedrate_parser.report.diagnosis import Nfs
 
 _NOTICEABLE_PERCENT = 5
+_QUESTIONS: dict[Question, str] = {
+    "BytesOrRequests": (
+        "The probes ran out of time to show whether that is a limit on bytes or on requests."
+    ),
+    "ReadersOrCeiling": (
+        "Its readers are enough to fill the storage, and queued there at times: "
+        "reading further ahead may help, and so may a higher ceiling."
+    ),
+    "StartOfAWholeEpoch": (
+        "The trial's epochs were cut short, and whole ones may not be held back by so brief a wait."
+    ),
+}
 
 
 def sentences(analysis: Analysis) -> Iterator[str]:
@@ -22,7 +35,7 @@ def sentences(analysis: Analysis) -> Iterator[str]:
     else:
         yield words.sentence(_binding(analysis.causes[0], seen, alone=not others))
     if analysis.undecided:
-        yield "The probes ran out of time to show whether that is a limit on bytes or on requests."
+        yield _QUESTIONS[analysis.undecided]
     if others:
         yield f"Also in the way: {'; and '.join(_briefly(limit, seen) for limit in others)}."
 

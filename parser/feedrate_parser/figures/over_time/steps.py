@@ -1,8 +1,9 @@
 """What the pods' steps show: pauses, and how long they would take in lockstep."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 
@@ -71,16 +72,32 @@ def hidden_pauses(timeline: Timeline, result: Result, phase: str, starts: Series
         return []
     call = _longest_call(result)
     silences = [(start, seconds) for start, seconds in timeline.silences if seconds > call]
-    zero, windows = timeline.start.timestamp(), []
+    zero, seconds = timeline.start.timestamp(), sum(span.seconds for span in spans)
     computing = sum(span.compute_seconds or 0 for span in spans) / max(1, timeline.steps)
-    for _, at, took in timeline.slowest_steps:
-        first_step = np.abs(starts - zero - at).min() < AT_ONCE_SECONDS
-        for start, seconds in () if first_step else silences:
-            first, last = max(at, start), min(at + took - computing, start + seconds)
-            if last - first > computing:
-                windows.append((zero + first, zero + last))
+    usual, rate = median(timeline.sampled_steps or [computing]), sum(timeline.bytes) / seconds
+    slow = {
+        number: (at, took)
+        for number, at, took in timeline.slowest_steps
+        if took > usual and np.abs(starts - zero - at).min() >= AT_ONCE_SECONDS
+    }
+    paused = {
+        number
+        for number, (at, took) in slow.items()
+        for start, lasted in silences
+        if min(at + took - computing, start + lasted) - max(at, start) > computing
+    }
+    # Bytes that are counted late cut a silence into pieces, so a like wait may have none left.
+    longest = max((slow[number][1] for number in paused), default=math.inf)
+    paused |= {
+        number
+        for number, size, waited in timeline.served
+        if number in slow and (took := slow[number][1]) > longest / 2
+        if _held_up(size, waited, took, rate)
+    }
+    waits = sorted(slow[number] for number in paused)
+    windows = [(zero + at, zero + at + took - usual) for at, took in waits]
     lost = sum(end - start for start, end in windows)
-    return windows if lost > _NOTICEABLE * sum(span.seconds for span in spans) else []
+    return windows if lost > _NOTICEABLE * seconds else []
 
 
 def _runs_and_requests(result: Result) -> tuple[float, float]:
