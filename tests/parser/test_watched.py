@@ -266,9 +266,7 @@ def test_a_line_of_source_stays_text(reported):
     ("first_batch", "most", "cause"),
     [(0.7, None, "StartUp"), (0.7, 40, "Unknown"), (2, 40, "StartUp")],
 )
-def test_a_brief_start_is_no_cause_in_epochs_cut_short(
-    reported, first_batch, most, cause
-):
+def test_a_brief_start_is_no_cause_in_epochs_cut_short(reported, first_batch, most, cause):
     made = stepping([first_batch] + [STEP] * 39, served=lambda *_: (0, 0), probes=probes(50))
     made["metrics"]["firstBatchSeconds"] = first_batch - 0.1
     report = reported(watched(made, waiting=0.02), maxBatches=most)
