@@ -280,6 +280,9 @@ def test_readers_that_queued_at_the_ceiling_are_not_said_to_be_too_few(reported,
     report = reported(made, workers=3)
     assert told(report)[0] == cause
     assert ("queued there" in render(report, "markdown")) == (cause == "Unknown")
+    diagnosis = report.points[0].diagnosis
+    assert (diagnosis.advice is None) == (cause == "Unknown")
+    assert diagnosis.untried[0]["workload.dataLoader.workers"] > 3
 
 
 @pytest.mark.parametrize(("opens", "cause"), [(100, "Loader"), (4, "Latency")])

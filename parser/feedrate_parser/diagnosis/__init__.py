@@ -64,6 +64,12 @@ class Analysis:
         return open_question(self.seen, self.causes[0]) if self.explained and self.causes else None
 
     @property
+    def basis_of_advice(self) -> Fit:
+        """The model takes readers' queueing for latency, which more of them would hide."""
+        queued = self.undecided == "ReadersOrCeiling"
+        return replace(self.found, believed=False) if queued else self.found
+
+    @property
     def other_limits(self) -> list[Limit]:
         return self.causes[1:] if self.explained else self.causes
 
@@ -135,8 +141,9 @@ def analyse(
 
 def _starved(seen: Evidence, found: Fit) -> Analysis:
     causes, explained = _causes(seen, found)
-    tuning = tuning_of(seen, found, causes if explained else [])
-    return Analysis(seen, found, False, causes, explained, room_of(seen, found, causes), tuning)
+    analysis = Analysis(seen, found, False, causes, explained, room_of(seen, found, causes))
+    tuning = tuning_of(seen, analysis.basis_of_advice, causes if explained else [])
+    return replace(analysis, tuning=tuning)
 
 
 def _gcsfuse_options(analysis: Analysis) -> list[gcsfuse.Option]:
@@ -152,7 +159,7 @@ def _candidates(analysis: Analysis, options: list[gcsfuse.Option]) -> list[Param
     return [
         *([advice.set] if advice else []),
         *(filter(None, of_the_mount) if gcsfuse.may_set(seen.measurement) else []),
-        *guesses(seen, analysis.found, analysis.causes),
+        *guesses(seen, analysis.basis_of_advice, analysis.causes),
     ]
 
 
