@@ -33,6 +33,8 @@ def sentences(analysis: Analysis) -> Iterator[str]:
         opening = "No setting helps:" if all(lacks) else "For the reads, no setting helps:"
         if not all(isinstance(habit, ServerCache) for habit in analysis.habits):
             opening = "As the loader is now, no setting helps:"
+        if analysis.undecided == "ReadersOrCeiling":
+            opening = "No setting is enough:"
         if analysis.gcsfuse_options:
             opening = "As the mount is now,"
         opening = "Beyond that," if advice else opening
