@@ -101,3 +101,9 @@ def test_a_note_is_short_and_can_be_stored_whatever_the_names(listed):
     (note,) = listed(names, (".npz",)).notes()
     assert note.isprintable()
     assert note.endswith(", 495 more.")
+
+
+def test_the_records_of_a_generated_dataset_are_not_its_samples(listed):
+    share = "0/6f1c0a93-be52-4c1d-8a57-0d6f3c1b2a90-dataset-0-1"
+    samples = [f"{share}/data/0.bin", "mine/share.json"]
+    assert listed([*samples, f"{share}/shape.json", f"{share}/share.json"]).names == samples

@@ -30,14 +30,7 @@ def sentences(analysis: Analysis) -> Iterator[str]:
         yield "That holds if the storage has that much in all, which these pods could not show."
     lacks = [_lack(limit, analysis) for limit in tuning.lacking]
     if known := list(dict.fromkeys(filter(None, lacks))):
-        opening = "No setting helps:" if all(lacks) else "For the reads, no setting helps:"
-        if not all(isinstance(habit, ServerCache) for habit in analysis.habits):
-            opening = "As the loader is now, no setting helps:"
-        if analysis.undecided == "ReadersOrCeiling":
-            opening = "No setting is enough:"
-        if analysis.gcsfuse_options:
-            opening = "As the mount is now,"
-        opening = "Beyond that," if advice else opening
+        opening = "Beyond that," if advice else _no_setting(analysis, only_reads=not all(lacks))
         yield f"{opening} {'; and '.join(known)}."
     for limit in tuning.lacking:
         if limit == "Checkpoints":
@@ -84,6 +77,16 @@ def why_it_stopped(
     elif cached:
         why = "these figures are not the storage's, and cannot show what would help"
     return f"Nothing was tried, since {why}."
+
+
+def _no_setting(analysis: Analysis, only_reads: bool) -> str:
+    if analysis.gcsfuse_options:
+        return "As the mount is now,"
+    if analysis.undecided == "ReadersOrCeiling":
+        return "No setting is enough:"
+    if not all(isinstance(habit, ServerCache) for habit in analysis.habits):
+        return "As the loader is now, no setting helps:"
+    return "For the reads, no setting helps:" if only_reads else "No setting helps:"
 
 
 def _lack(limit: Limit, analysis: Analysis) -> str | None:

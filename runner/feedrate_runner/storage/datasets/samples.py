@@ -3,6 +3,9 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from feedrate_runner.storage.datasets import layout
 
 Suffixes = tuple[str, ...]
 """In lower case, with the dot. They match in any case; none at all means any file."""
@@ -38,12 +41,18 @@ def why_not(name: str, suffixes: Suffixes = (), above: str = "") -> str | None:
         return OWN
     if name.startswith("."):
         return "hidden folder" if is_folder else "hidden file"
-    if _NOT_DATA.fullmatch(name):
+    if _NOT_DATA.fullmatch(name) or _describes_a_share(name, above):
         return "system folder" if is_folder else "metadata file"
     if is_folder or not suffixes or name.lower().endswith(suffixes):
         return None
     _, dot, suffix = name.rpartition(".")
     return f".{suffix.lower()} file" if dot and suffix.isalnum() else "other file"
+
+
+def _describes_a_share(name: str, above: str) -> bool:
+    """A user may read a generated dataset as their own."""
+    is_record = name in (layout.SHAPE, layout.MARKER)
+    return is_record and bool(layout.WRITER.fullmatch(PurePosixPath(above).name))
 
 
 def printable(name: str) -> str:
