@@ -38,10 +38,9 @@ def _was_foretold(seen: Evidence, pace: float, foretold: float) -> bool:
 
 def _probes_agree(seen: Evidence, costs: Costs, capacity: Capacity, shape: Shape) -> bool:
     """They met the storage that the job met, and found its limit or that it has more to give."""
-    if not (seen.by_readers and seen.ceiling):
+    if not (seen.ceiling and (stream := seen.lone_reader)):
         return False
-    (fewest, slowest), *_ = seen.by_readers.items()
-    stream, under_way = slowest / fewest, seen.delivered * costs.storage
+    under_way = seen.delivered * costs.storage
     as_many = min(seen.ceiling, under_way * stream)
     held_back = capacity.crowding or capacity.slowest_pod or capacity.pauses
     if seen.delivered < _LEAST_SHARE_IF_WATCHED * as_many and not held_back:

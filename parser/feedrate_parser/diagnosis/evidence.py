@@ -88,6 +88,11 @@ class Evidence:
     dataset_bytes: float | None
 
     @property
+    def accelerators(self) -> int:
+        """A job that only reads counts as one for each pod."""
+        return self.point.accelerators or self.point.pods
+
+    @property
     def demand(self) -> float | None:
         return self.point.demand_mib_per_second
 
@@ -100,6 +105,16 @@ class Evidence:
     @property
     def ceiling(self) -> float | None:
         return totals.mean(self.ceilings)
+
+    @property
+    def lone_reader(self) -> float | None:
+        """What each got, where the probes had the fewest."""
+        return next((rate / readers for readers, rate in self.by_readers.items()), None)
+
+    @property
+    def first_fill(self) -> float:
+        """The share of the ceiling that those fewest readers got together."""
+        return self.by_readers[min(self.by_readers)] / fmean(self.ceilings)
 
     @property
     def limit(self) -> Limit:
@@ -146,11 +161,10 @@ class Evidence:
         Bytes pass such a cap and the ceiling at once, so a higher ceiling would not speed them.
         """
         request = min(filter(None, (self.run_mib, self.file_mib, self.window_mib)), default=None)
-        if not (request and self.first_byte_seconds and self.ceiling and self.by_readers):
+        if not (request and self.first_byte_seconds and self.lone_reader):
             return False
-        (fewest, slowest), *_ = self.by_readers.items()
-        beyond = fewest / slowest - fewest / self.ceiling
-        return slowest < SATURATED * self.ceiling and self.first_byte_seconds / request < beyond / 2
+        beyond = (1 - self.first_fill) / self.lone_reader
+        return self.first_fill < SATURATED and self.first_byte_seconds / request < beyond / 2
 
     @property
     def reached(self) -> bool:
@@ -160,10 +174,9 @@ class Evidence:
     @property
     def never_filled(self) -> bool:
         """The job stayed well below the storage's ceiling, and its reads did not queue."""
-        if not (self.reached and self.ceiling and self.costs):
+        if not (self.reached and self.ceiling and self.lone_reader and self.costs):
             return False
-        (fewest, slowest), *_ = self.by_readers.items()
-        queued = self.costs.storage > BARELY_MORE**2 * fewest / slowest
+        queued = self.costs.storage * self.lone_reader > BARELY_MORE**2
         return self.delivered < SATURATED * self.ceiling and not queued
 
     @property
@@ -193,12 +206,11 @@ class Evidence:
         once = self.spec.cache == "Cold" and all(span.epoch == 1 for span in spans)
         if self.on_first_reads or self.server_cache or workload.generated_dataset():
             return False
-        if not (once and self.costs and self.costs.storage and self.by_readers and self.ceiling):
+        if not (once and self.costs and self.costs.storage and self.lone_reader and self.ceiling):
             return False
-        (fewest, slowest), *_ = self.by_readers.items()
-        readers = max(1, self.busy_readers) * (self.point.accelerators or self.point.pods)
+        readers = max(1, self.busy_readers) * self.accelerators
         # At worst they all read at once, and each got its share of the ceiling.
-        return min(slowest / fewest, self.ceiling / readers) * self.costs.storage < BARELY_MORE
+        return min(self.lone_reader, self.ceiling / readers) * self.costs.storage < BARELY_MORE
 
     @property
     def most_readers(self) -> float | None:

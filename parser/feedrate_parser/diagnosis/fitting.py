@@ -63,7 +63,7 @@ class Fit:
 def fit(seen: Evidence) -> Fit:
     point, goal = seen.point, seen.point.utilisation.goal
     pod_cpus = seen.cpus_to_be_had or seen.cpus
-    shape = Shape(point.pods, point.accelerators or point.pods, seen.busy_readers, pod_cpus)
+    shape = Shape(point.pods, seen.accelerators, seen.busy_readers, pod_cpus)
     waits, writes = _waits(seen, shape), _writes(seen, shape)
     pace = _pace(seen, shape, writes, waits)
     keeps_up = seen.needed is not None and pace >= seen.needed
@@ -147,10 +147,9 @@ def _demand(seen: Evidence, shape: Shape, pace: float) -> Demand:
 def _capacity(seen: Evidence, shape: Shape, pace: float) -> Capacity:
     slow = seen.slow_pod
     capacity = Capacity(None, seen.limit, slowest_pod=slow.rate if slow else None)
-    if not (seen.ceiling and seen.by_readers):
+    if not (seen.ceiling and seen.lone_reader):
         return replace(capacity, latency_seconds=seen.costs.storage if seen.costs else None)
-    streams, rate = next(iter(seen.by_readers.items()))
-    wait = streams / rate / seen.readers.streams_each
+    wait = 1 / seen.lone_reader / seen.readers.streams_each
     crowding = _crowding(seen, shape, pace)
     if seen.costs:  # A storage that is full makes each reader wait longer than it would alone.
         full = crowding or seen.delivered >= SATURATED * seen.ceiling
@@ -160,7 +159,7 @@ def _capacity(seen: Evidence, shape: Shape, pace: float) -> Capacity:
     serving = None
     in_turn = seen.limit != "Unreached" and not seen.streams_are_capped
     if in_turn and not (seen.needed and seen.ceiling >= seen.needed):
-        serving = wait if rate >= SATURATED * seen.ceiling else wait * rate / seen.ceiling
+        serving = wait if seen.first_fill >= SATURATED else wait * seen.first_fill
     elif in_turn:  # If not, only the larger part is set beside the loader's time.
         transfer = min(wait, 1 / seen.ceiling)
         serving = min(transfer, wait - transfer)

@@ -30,11 +30,9 @@ def _may_be_requests(seen: Evidence) -> bool:
 
 def _queued_at_the_ceiling(seen: Evidence) -> bool:
     """Two readers fill the storage, the job has as many, and they waited longer than one alone."""
-    if not (seen.reached and seen.ceiling and seen.costs):
+    if not (seen.reached and seen.ceiling and seen.costs and (lone := seen.lone_reader)):
         return False
-    (fewest, slowest), *_ = seen.by_readers.items()
-    readers = seen.busy_readers * (seen.point.accelerators or seen.point.pods)
-    lone = slowest / fewest
+    readers = seen.busy_readers * seen.accelerators
     return readers >= 2 and 2 * lone >= seen.ceiling and seen.costs.storage * lone > 1
 
 

@@ -156,8 +156,8 @@ def _latency(seen: Evidence) -> str:
         calls = [result.access for result in seen.measurement.results() if result.access]
         opening = sum(x.opening_seconds for x in calls) / (sum(x.opens for x in calls) or 1)
     else:
-        readers, rate = next(iter(seen.by_readers.items()))
-        stream = rate / readers
+        assert seen.lone_reader, "a job that was not watched is explained by its probes"
+        stream = seen.lone_reader
         opens = bool(opening and seen.file_mib and opening >= seen.file_mib / stream / 2)
     slow = f"one reader gets only {words.mib(stream)}"
     if opens and opening:

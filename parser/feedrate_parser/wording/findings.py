@@ -61,7 +61,7 @@ def _said(habit: habits.Habit, seen: Evidence) -> tuple[str, str]:
                 "split the data among the workers, by get_worker_info(), and among the ranks",
             )
         case habits.IdleWorkers(idle, workers):
-            least = workers * (seen.point.accelerators or seen.point.pods)
+            least = workers * seen.accelerators
             return (
                 f"{idle:.3g} of {format_count(workers, 'worker')} had no shard",
                 f"split the data into at least {least}",

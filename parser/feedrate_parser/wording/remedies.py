@@ -82,7 +82,7 @@ def why_it_stopped(
 def _no_setting(analysis: Analysis, only_reads: bool) -> str:
     if analysis.gcsfuse_options:
         return "As the mount is now,"
-    if analysis.undecided == "ReadersOrCeiling":
+    if analysis.undecided:
         return "No setting is enough:"
     if not all(isinstance(habit, ServerCache) for habit in analysis.habits):
         return "As the loader is now, no setting helps:"
