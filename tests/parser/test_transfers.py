@@ -16,7 +16,7 @@ from tests.support.trees import report_of
 
 def forecast_of(name, *options):
     done = feedrate("report", RECORDED / name, "--format=json", *options)
-    assert done.returncode == 0, done.stderr
+    assert (done.returncode, done.stderr) == (0, "")
     return json.loads(done.stdout)["points"][0]["forecast"]
 
 

@@ -88,8 +88,8 @@ class Question:
             terms["dataset_bytes"] = _checked(values.Size, dataset_size, "--dataset-size")
             _checked(fleet.Currency, terms["currency"], "--currency")
             for name in _OF_FAILURES:
-                field = fleet.Fleet.model_fields[name]
-                finite = Annotated[float, field, Field(allow_inf_nan=False)]
+                bounds = fleet.Fleet.model_fields[name].metadata
+                finite = Annotated[float, *bounds, Field(allow_inf_nan=False)]
                 _checked(finite, terms[name], f"--{name.replace('_', '-')}")
         named = (each.rpartition("=") for each in prices or [])
         return cls(
