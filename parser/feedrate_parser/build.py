@@ -9,7 +9,7 @@ from feedrate_api.resource.spec import RunSpec
 from feedrate_parser import words
 from feedrate_parser.comparing import ranking
 from feedrate_parser.measurement import Measurement
-from feedrate_parser.points import Assessed, assess, assess_with_its_tries
+from feedrate_parser.points import Assessed, assess, assess_with_its_tries, beside_its_sweep
 from feedrate_parser.reading import dlio, runs, trials
 from feedrate_parser.reading.listing import Folder, Progress, Unusable, lineage, list_folders
 from feedrate_parser.report import MetricName, Report, RunReport, Skipped
@@ -148,6 +148,8 @@ def _conclude(run: runs.Run) -> tuple[list[str], list[Assessed]]:
     """The run's answer, and its points. One that tried advice follows the one that it serves."""
     asked_for = [n for n in run.measurements if run.served_by(n) not in run.measurements]
     assessed = {n: x for index in asked_for for n, x in assess_with_its_tries(run, index).items()}
+    sweep = [assessed[index][0] for index in asked_for]
+    assessed |= {n: beside_its_sweep(run.measurements[n], assessed[n], sweep) for n in asked_for}
     points = {index: assessed[index][0] for index in asked_for}
 
     if search := run.record.spec.search:

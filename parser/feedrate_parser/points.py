@@ -27,6 +27,18 @@ def assess_with_its_tries(run: Run, index: int) -> dict[int, Assessed]:
     }
 
 
+def beside_its_sweep(
+    measurement: Measurement, own: Assessed, sweep: Sequence[PointReport]
+) -> Assessed:
+    """A point of the sweep that has the advised settings has tried them."""
+    point, _ = own
+    if not (point.diagnosis and (advice := point.diagnosis.advice) and advice.works is None):
+        return own
+    advised = (each for each in sweep if each.parameters == point.parameters | advice.set)
+    tries = [Try(advice.set, each) for each in advised if each.verdict != "invalid"]
+    return assess(measurement, tries[:1]) if tries else own
+
+
 def assess(measurement: Measurement, tries: Sequence[Try] = ()) -> Assessed:
     if measurement.main_rate == "mibPerSecond" and _has_only_samples(measurement):
         measurement = replace(measurement, main_rate="samplesPerSecond")

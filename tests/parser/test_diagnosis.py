@@ -270,6 +270,24 @@ def test_advice_that_did_not_help_is_not_offered_and_nor_is_what_led_to_it(tmp_p
     assert "spec:" not in render(report, "table") + render(report, "markdown")
 
 
+@pytest.mark.parametrize(
+    ("threads", "rate", "works", "percent"),
+    [(4, FED, True, 98), (4, 4.06, False, 40.6), (2, 8, None, None)],
+)
+def test_a_sweep_that_ran_the_advised_settings_has_tried_them(
+    tmp_path, threads, rate, works, percent
+):
+    run = FakeRun(tmp_path, **ONE_READER | {"sweep": {"workload.dlio.readThreads": [1, threads]}})
+    for each in (4, rate):
+        run.attempt([reading(each, ceiling=50, stream=4)])
+    first, second = run.report().points
+    advice = first.diagnosis.advice
+    assert (advice.set, advice.works) == ({"workload.dlio.readThreads": 4}, works)
+    assert advice.confirmed_au_percent == pytest.approx(percent, abs=0.1)
+    assert second.confirms is None
+    assert second.rank
+
+
 def test_advice_is_confirmed_by_the_figure_that_its_own_answer_goes_by(tmp_path):
     report = confirmed(tmp_path, stepping([0.102] * 100, saving=10, probes=probes(50))).report()
     assert report.points[0].diagnosis.advice.confirmed_au_percent == pytest.approx(49.5, abs=0.1)
