@@ -4,8 +4,9 @@ import pytest
 
 from feedrate_parser.formats import render
 from tests.support.command import feedrate
+from tests.support.manifests import claim
 from tests.support.recordings import RECORDED
-from tests.support.trees import report_of
+from tests.support.trees import FakeRun, pod, report_of
 
 SCREEN_LINES = 30
 
@@ -33,3 +34,12 @@ def test_a_doubt_is_shown_and_a_caveat_is_one_option_away():
     )
     assert "suspect ServerCache" in brief
     assert ("Whether it repeats" in brief, "Whether it repeats" in whole) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("storage", "named"), [({"emptyDir": {}}, "An emptyDir"), (claim("data"), "/mnt/some")]
+)
+def test_what_was_measured_is_a_folder_that_the_user_knows(tmp_path, storage, named):
+    host = {"folder": "/mnt/some", "mountPoint": "/mnt", "filesystem": "xfs"}
+    report = FakeRun(tmp_path, storage=storage).attempt([pod(host=host)]).report()
+    assert f"- {named}, on the xfs file system at /mnt\n" in render(report, "table")

@@ -131,7 +131,10 @@ def _storages(point: PointReport) -> list[str]:
     if not (folder and mount):
         return [folder] if folder else []
     # A pod may read the same volume through a second mount, whose path tells nobody anything.
-    return [f"{folder}, on the {kind} file system" + (f" at {mount}" if mount in folder else "")]
+    at = f" at {mount}" if mount in folder else ""
+    if any(path.startswith("storage.emptyDir") for path in point.settings):
+        folder = "An emptyDir"
+    return [f"{folder}, on the {kind} file system{at}"]
 
 
 def _shared(report: Report, of: Callable[[PointReport], Iterable[str]]) -> list[str]:

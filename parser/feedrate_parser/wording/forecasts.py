@@ -88,7 +88,8 @@ def tuning(point: PointReport) -> str | None:
     if point.diagnosis and point.diagnosis.fitted and point.diagnosis.fitted.between_pauses:
         needs.append("a queue that outlasts the storage's pauses")
     elif forecast.batches_ahead:
-        needs.append(f"a queue of {forecast.batches_ahead:,} batches, to hide its slow ones")
+        queue = format_count(forecast.batches_ahead, "step")
+        needs.append(f"a queue of {queue}, to hide its slow batches")
     return f"The job's data loader needs {' and '.join(needs)}." if needs else None
 
 
