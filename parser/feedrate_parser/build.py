@@ -12,7 +12,7 @@ from feedrate_parser.measurement import Measurement
 from feedrate_parser.points import Assessed, assess, assess_with_its_tries, beside_its_sweep
 from feedrate_parser.reading import dlio, runs, trials
 from feedrate_parser.reading.listing import Folder, Progress, Unusable, lineage, list_folders
-from feedrate_parser.report import MetricName, Report, RunReport, Skipped
+from feedrate_parser.report import MetricName, PointReport, Report, RunReport, Skipped
 from feedrate_parser.report.forecast import Terms
 from feedrate_parser.wording import answer, filed
 from feedrate_parser.wording import runs as of_runs
@@ -47,11 +47,7 @@ def build(
     concluded = list(map(_conclude, own))
     assessed = [*(each for _, points in concluded for each in points), *map(assess, others)]
     points = [point for point, _ in assessed]
-    said = ["Nothing was measured."]
-    if len(own) == 1 and not others:
-        said = concluded[0][0]
-    elif points:
-        said = filed.sentences(points) or answer.of_unlike(points)
+    said = concluded[0][0] if len(own) == 1 and not others else _of_several(points)
     metrics = (metric for measurement in measurements for metric in measurement.metrics)
     left_out = [*skipped, *(each for run in own for each in run.skipped)]
     report = Report(
@@ -64,6 +60,28 @@ def build(
         skipped=sorted(left_out, key=lambda each: each.path),
     )
     return with_forecasts(report)
+
+
+def joined(reports: Sequence[Report]) -> Report:
+    """Pods and advice refer to a point by its name, so no two may share one."""
+    points = [point for report in reports for point in report.points]
+    said = _of_several(points)
+    report = Report(
+        answer=" ".join(said),
+        headline=said[0],
+        metrics={name: each for report in reports for name, each in report.metrics.items()},
+        runs=[run for report in reports for run in report.runs],
+        points=points,
+        pods=[pod for report in reports for pod in report.pods],
+        skipped=[each for report in reports for each in report.skipped],
+    )
+    return with_forecasts(report)
+
+
+def _of_several(points: list[PointReport]) -> list[str]:
+    if not points:
+        return ["Nothing was measured."]
+    return filed.sentences(points) or answer.of_unlike(points)
 
 
 def _read_runs(

@@ -5,6 +5,7 @@ import pytest
 from feedrate_parser.formats import filed, render
 from feedrate_parser.report import Report
 from feedrate_parser.wording import filed as side_by_side
+from tests.support.command import feedrate
 from tests.support.filed import V2, checkpoint_run, write_training
 from tests.support.trees import GIB, FakeRun, phase, pod, report_of, write
 
@@ -46,6 +47,20 @@ def test_a_run_stands_among_those_of_its_workload_by_accelerator_and_by_host(the
     assert "5,500 MiB/s for each accelerator and 11,000 for each host" in report.answer
     assert "5,739 to 45,913" in report.answer
     assert about(report, "mine") == []
+
+
+def test_a_saved_report_stands_among_them_as_its_tree_does(theirs, tmp_path):
+    from_the_tree, saved = beside(theirs, **AS_MLPERF), tmp_path / "mine.json"
+    feedrate("report", tmp_path / "mine", "--output", saved)
+    done = feedrate("report", saved, theirs, "--format=json")
+    assert done.returncode == 0, done.stderr
+    report = Report.model_validate_json(done.stdout)
+    assert filed.tables(report) == filed.tables(from_the_tree)
+    assert report.answer == from_the_tree.answer
+    assert [each.point for each in report.pods] == [each.point for each in from_the_tree.pods]
+
+    twice = feedrate("report", saved, tmp_path / "mine")
+    assert (twice.returncode, "a point called “mine”" in twice.stderr) == (1, True)
 
 
 def test_pods_that_share_a_node_are_one_host(theirs):

@@ -3,6 +3,7 @@
 import gc
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -50,7 +51,7 @@ def report(
         typer.Argument(
             metavar="URL...",
             autocompletion=complete,
-            help="Folders, gs:// or s3:// prefixes; one saved report.json; or the name of "
+            help="Folders, gs:// or s3:// prefixes, and saved reports in JSON; or the name of "
             "one run or series on the cluster.",
         ),
     ],
@@ -138,12 +139,28 @@ def without_collection() -> Iterator[None]:
 @without_collection()
 def load(urls: list[str], all_steps: bool = False) -> "Report":
     """Ends the command if there is nothing to report."""
+    from feedrate_parser.build import joined
+
+    files = [url for url in urls if Path(url).is_file()]
+    reports = [_saved(Path(file)) for file in files]
+    if trees := [url for url in urls if url not in files]:
+        reports.append(_read(trees, all_steps))
+    if len(reports) == 1:
+        return reports[0]
+    names = Counter(point.name for report in reports for point in report.points)
+    if twice := [name for name, count in names.items() if count > 1]:
+        fail(
+            f"two of these have a point called “{twice[0]}”. Give their result trees in place of "
+            "saved reports, and each point is named after its run."
+        )
+    return joined(reports)
+
+
+def _read(urls: list[str], all_steps: bool) -> "Report":
     from feedrate_parser.build import read_trees
     from feedrate_parser.formats.remarks import skipped
     from feedrate_store import StoreError, open_store
 
-    if len(urls) == 1 and Path(urls[0]).is_file():
-        return _saved(Path(urls[0]))
     try:
         found = read_trees([open_store(url) for url in urls], _Progress(), all_steps)
     except StoreError as error:
