@@ -14,11 +14,12 @@ FED, STEP = 9.8, 0.102
 
 @pytest.fixture
 def reported(tmp_path):
-    def report(made, workers=1, **fields):
+    def report(made, workers=1, fleet=None, **fields):
         job = {"dataLoader": JOB | {"workers": workers} | fields}
         for each in made["phases"]:
             each["name"] = "read"
-        return FakeRun(tmp_path, workload=job, diagnosis="Probe").attempt([made]).report()
+        run = FakeRun(tmp_path, workload=job, diagnosis="Probe", fleet=fleet)
+        return run.attempt([made]).report()
 
     return report
 
@@ -248,8 +249,10 @@ def test_mappings_whose_read_ahead_was_not_seen_are_given_no_room(reported):
     mapped = {"reads": 0, "readBytes": 0, "mappedBytes": 100 * MIB, "fetchedBytes": None}
     made = watched(reading(FED, ceiling=50), computing=0.01, **mapped)
     made["phases"][0]["usage"]["arrivedBytes"] = None
-    (point,) = reported(made).points
+    (point,) = reported(made, fleet={"accelerators": 64}).points
     assert (point.answer, point.diagnosis.accelerators_fed) == ("Yes", None)
+    assert point.forecast.answer == "NoAnswer"
+    assert "mappings fetched is not known" in point.forecast.unproven[0]
     assert any("What the job's mappings fetched" in line for line in point.unchecked)
 
 

@@ -13,6 +13,7 @@ from feedrate_parser.report.forecast import Terms
 
 Kind = Literal[
     "NoProbes",
+    "UnseenReadAhead",
     "Unexplained",
     "Suspect",
     "OneNode",
@@ -50,6 +51,8 @@ class Gap:
 def without_a_model(point: PointReport) -> Gap:
     if point.diagnosis is None:
         return Gap("NoProbes", next_test={"diagnosis": "Probe"})
+    if point.access and point.access.hides_read_ahead:
+        return Gap("UnseenReadAhead")
     return Gap("Suspect" if point.open_doubts else "Unexplained")
 
 

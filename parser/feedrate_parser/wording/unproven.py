@@ -6,6 +6,7 @@ from feedrate_parser.forecasting.sizing import Miss, Sizing
 
 _BRIEFLY: dict[Kind, str] = {
     "NoProbes": "did not measure the storage alone",
+    "UnseenReadAhead": "could not see what the job's mappings fetched",
     "Unexplained": "does not explain its own result",
     "Suspect": "has figures that are in doubt",
     "OneNode": "had only one node",
@@ -58,6 +59,8 @@ def _lack(gap: Gap) -> str:
     data, times = words.size(gap.tested), gap.wanted / (gap.tested or 1)
     said: dict[Kind, str] = {
         "NoProbes": "The storage was not measured alone, so its limits are unknown.",
+        "UnseenReadAhead": "What the job's mappings fetched is not known, so it may need far more "
+        "than was counted. Run it as a user who owns the files.",
         "Unexplained": "What was measured of the storage does not explain how the job ran.",
         "Suspect": "The test's own figures are in doubt, for the reasons that the report gives.",
         "OneNode": f"One node got {tested}. That may be its own limit, or the storage's.",
