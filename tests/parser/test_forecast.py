@@ -166,10 +166,10 @@ def plain_steps(ranks, share, seconds, workers, steps, seed):
     return took
 
 
-def with_tails(share, seconds, seeds=(1, 2), steps=2000):
+def with_tails(share, seconds, seeds=(1, 2), steps=2000, limit=20_000):
     def made(_, index):
         times = plain_steps(1, share, seconds, 1, steps, seeds[index])
-        return stepping(times, probes=probes(10_000, alone=20_000))
+        return stepping(times, probes=probes(limit / 2, alone=limit))
 
     return made
 
@@ -336,3 +336,13 @@ def test_every_range_is_in_order_and_never_grows_with_the_fleet(tmp_path):
             assert ends == pytest.approx(sorted(ends, reverse=True))
         assert all(0 < each.low <= each.high <= 100 for each in forecast.band)
         assert forecast.tuned_au_percent.low >= forecast.au_percent.low
+
+
+@pytest.mark.parametrize(("share", "seconds"), [(0.01, 0.35), (0.04, 0.4), (0.04, 1)])
+@pytest.mark.parametrize("limit", [150, 600])
+def test_a_fleet_that_also_fills_the_storage_is_no_better_off_for_it(
+    tmp_path, share, seconds, limit
+):
+    band = forecast_of(tmp_path, with_tails(share, seconds, limit=limit)).band
+    lows = [each.low for each in band]
+    assert lows == pytest.approx(sorted(lows, reverse=True))

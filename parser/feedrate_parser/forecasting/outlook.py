@@ -115,11 +115,12 @@ class Outlook:
         readers = 1 if tuned else limits.fitted.shape.readers
         demand = Demand(limits.rate_each)
         reading, saving, _ = self._predict(capacity, readers, demand=demand)
-        steady = 1 if tuned else waits.steady_seconds / waits.compute_seconds
+        steady = (1 if tuned else waits.steady_seconds / waits.compute_seconds) * (1 + PRECISION)
         on_a_node = self.node_rate / (_LEAST_OF_A_LIMIT * limits.node_shown)
-        time = max(reading, on_a_node, steady * (1 + PRECISION))
-        if not tuned:  # At a slower pace, the queue lasts longer.
-            time += self._tails("low", (waits.batches_ahead + 1) * (time - 1))
+        time = max(reading, on_a_node, steady)
+        if not tuned:  # At a slower pace the queue lasts longer, but no limit speeds a job up.
+            held = waits.batches_ahead + 1
+            time = max(pace + self._tails("low", held * (pace - 1)) for pace in (steady, time))
         return time * (1 + self._pauses(tuned)) + saving * (1 + PRECISION)
 
     def _predict(
