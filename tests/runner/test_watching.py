@@ -181,3 +181,23 @@ def test_a_file_is_swept_only_by_a_run_that_covers_most_of_it(disk, reads, swept
     )
     subprocess.run([sys.executable, "-c", code], cwd=disk, env=os.environ | env, check=True)
     assert ledger.counts().totals["swept_bytes"] == swept << 10
+
+
+MAPS_WHILE_LOOKED_AT = """
+import ctypes, mmap, sys, threading
+def look():
+    while True:
+        ctypes.CDLL(None).feedrate_look(True)
+threading.Thread(target=look, daemon=True).start()
+with open(sys.argv[1], "rb", 0) as file:
+    for _ in range(10_000):
+        mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ).close()
+"""
+
+
+def test_a_mapping_may_go_while_the_sampler_looks_at_it(tmp_path):
+    (file := tmp_path / "sample").write_bytes(os.urandom(1 << 16))
+    (ledger := Ledger([str(tmp_path)], evicts=False)).begin_epoch()
+    env = {"LD_PRELOAD": str(library.ensure()), "FEEDRATE_LEDGER": ledger.path}
+    done = subprocess.run([sys.executable, "-c", MAPS_WHILE_LOOKED_AT, file], env=env)
+    assert (done.returncode, ledger.total("opens")) == (0, 1)

@@ -188,6 +188,7 @@ static long bytes_present(u64 start, u64 length, int pagemap) {
         for (u64 n = 0; n < count; n++) present += pagemap < 0 ? ((uint8_t *)entries)[n] & 1 : entries[n] >> 63;
         seen += count;
     }
+    if (!seen) return -1;  // another thread has just unmapped it
     return MIN(length, present * pages / seen * page_bytes);
 }
 
