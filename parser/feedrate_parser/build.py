@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import UTC
+from typing import Any
 
 from feedrate_api.records import RUN_FILE
 from feedrate_api.resource.spec import RunSpec
 from feedrate_parser import words
 from feedrate_parser.comparing import ranking
 from feedrate_parser.measurement import Measurement
-from feedrate_parser.points import Assessed, assess, assess_with_its_tries, beside_its_sweep
+from feedrate_parser.points import Assessed, assess, assess_run
 from feedrate_parser.reading import dlio, runs, trials
 from feedrate_parser.reading.listing import Folder, Progress, Unusable, lineage, list_folders
 from feedrate_parser.report import MetricName, PointReport, Report, RunReport, Skipped
@@ -50,32 +51,38 @@ def build(
     said = concluded[0][0] if len(own) == 1 and not others else _of_several(points)
     metrics = (metric for measurement in measurements for metric in measurement.metrics)
     left_out = [*skipped, *(each for run in own for each in run.skipped)]
-    report = Report(
-        answer=" ".join(said),
-        headline=said[0],
+    return _report(
+        said,
         metrics={each.name: MetricName(label=each.label, unit=each.unit) for each in metrics},
         runs=[_run(run, said) for run, (said, _) in zip(own, concluded, strict=True)],
         points=points,
         pods=[pod for _, pods in assessed for pod in pods],
         skipped=sorted(left_out, key=lambda each: each.path),
     )
-    return with_forecasts(report)
+
+
+class SharedNameError(ValueError):
+    """Pods and advice refer to a point by its name, so no two may share one."""
 
 
 def joined(reports: Sequence[Report]) -> Report:
-    """Pods and advice refer to a point by its name, so no two may share one."""
+    """Raises SharedNameError."""
     points = [point for report in reports for point in report.points]
-    said = _of_several(points)
-    report = Report(
-        answer=" ".join(said),
-        headline=said[0],
+    names = Counter(point.name for point in points)
+    if twice := [name for name, count in names.items() if count > 1]:
+        raise SharedNameError(f"two of these have a point called “{twice[0]}”")
+    return _report(
+        _of_several(points),
         metrics={name: each for report in reports for name, each in report.metrics.items()},
         runs=[run for report in reports for run in report.runs],
         points=points,
         pods=[pod for report in reports for pod in report.pods],
         skipped=[each for report in reports for each in report.skipped],
     )
-    return with_forecasts(report)
+
+
+def _report(said: list[str], **contents: Any) -> Report:
+    return with_forecasts(Report(answer=" ".join(said), headline=said[0], **contents))
 
 
 def _of_several(points: list[PointReport]) -> list[str]:
@@ -164,11 +171,8 @@ def _terms(spec: RunSpec) -> Terms:
 
 def _conclude(run: runs.Run) -> tuple[list[str], list[Assessed]]:
     """The run's answer, and its points. One that tried advice follows the one that it serves."""
-    asked_for = [n for n in run.measurements if run.served_by(n) not in run.measurements]
-    assessed = {n: x for index in asked_for for n, x in assess_with_its_tries(run, index).items()}
-    sweep = [assessed[index][0] for index in asked_for]
-    assessed |= {n: beside_its_sweep(run.measurements[n], assessed[n], sweep) for n in asked_for}
-    points = {index: assessed[index][0] for index in asked_for}
+    assessed = assess_run(run)
+    points = {index: point for index, (point, _) in assessed.items() if point.confirms is None}
 
     if search := run.record.spec.search:
         found = (points[each.fed] for each in run.decisions.searches if each.fed in points)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from feedrate_parser import verdict
 from feedrate_parser.diagnosis import analyse, transfers, weigh
+from feedrate_parser.diagnosis.moves import spec_with
 from feedrate_parser.diagnosis.trying import Try
 from feedrate_parser.figures.points import figures_of
 from feedrate_parser.measurement import Measurement
@@ -17,6 +18,22 @@ from feedrate_parser.wording.points import worded
 Assessed = tuple[PointReport, list[PodFigures]]
 
 
+def assess_run(run: Run) -> dict[int, Assessed]:
+    """A point of a sweep, or a variant, that has another's advised settings has tried them."""
+    measured = run.measurements
+    asked_for = [n for n in measured if run.served_by(n) not in measured]
+    assessed = {n: x for index in asked_for for n, x in assess_with_its_tries(run, index).items()}
+    points = {index: assessed[index][0] for index in asked_for}
+    sound = [(measured[n].spec, x) for n, x in points.items() if x.verdict != "invalid"]
+    for index, point in points.items():
+        advice, own = point.diagnosis and point.diagnosis.advice, measured[index].spec
+        if own and advice and advice.works is None:
+            advised = spec_with(own, advice.set)
+            if tries := [Try(advice.set, each) for spec, each in sound if spec == advised]:
+                assessed[index] = assess(measured[index], tries[:1])
+    return assessed
+
+
 def assess_with_its_tries(run: Run, index: int) -> dict[int, Assessed]:
     """A point, and then those that tried advice for it, by their indexes."""
     tries = {n: assess(run.measurements[n]) for n in run.measurements if run.served_by(n) == index}
@@ -25,18 +42,6 @@ def assess_with_its_tries(run: Run, index: int) -> dict[int, Assessed]:
     return {index: own} | {
         n: (point.model_copy(update=serving), pods) for n, (point, pods) in tries.items()
     }
-
-
-def beside_its_sweep(
-    measurement: Measurement, own: Assessed, sweep: Sequence[PointReport]
-) -> Assessed:
-    """A point of the sweep that has the advised settings has tried them."""
-    point, _ = own
-    if not (point.diagnosis and (advice := point.diagnosis.advice) and advice.works is None):
-        return own
-    advised = (each for each in sweep if each.parameters == point.parameters | advice.set)
-    tries = [Try(advice.set, each) for each in advised if each.verdict != "invalid"]
-    return assess(measurement, tries[:1]) if tries else own
 
 
 def assess(measurement: Measurement, tries: Sequence[Try] = ()) -> Assessed:

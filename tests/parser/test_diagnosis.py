@@ -270,14 +270,24 @@ def test_advice_that_did_not_help_is_not_offered_and_nor_is_what_led_to_it(tmp_p
     assert "spec:" not in render(report, "table") + render(report, "markdown")
 
 
+def sweeping(threads):
+    return {"sweep": {"workload.dlio.readThreads": [1, threads]}}
+
+
+def in_variants(threads, **more):
+    other = {"name": "other", "workload": {"dlio": {"readThreads": threads}}, **more}
+    return {"variants": [{"name": "as-it-is"}, other]}
+
+
 @pytest.mark.parametrize(
     ("threads", "rate", "works", "percent"),
     [(4, FED, True, 98), (4, 4.06, False, 40.6), (2, 8, None, None)],
 )
-def test_a_sweep_that_ran_the_advised_settings_has_tried_them(
-    tmp_path, threads, rate, works, percent
+@pytest.mark.parametrize("by", [sweeping, in_variants])
+def test_a_point_that_ran_the_advised_settings_has_tried_them(
+    tmp_path, by, threads, rate, works, percent
 ):
-    run = FakeRun(tmp_path, **ONE_READER | {"sweep": {"workload.dlio.readThreads": [1, threads]}})
+    run = FakeRun(tmp_path, **ONE_READER | by(threads))
     for each in (4, rate):
         run.attempt([reading(each, ceiling=50, stream=4)])
     first, second = run.report().points
@@ -286,6 +296,14 @@ def test_a_sweep_that_ran_the_advised_settings_has_tried_them(
     assert advice.confirmed_au_percent == pytest.approx(percent, abs=0.1)
     assert second.confirms is None
     assert second.rank
+
+
+def test_the_advised_settings_on_other_storage_have_tried_nothing(tmp_path):
+    run = FakeRun(tmp_path, **ONE_READER | in_variants(4, storage=claim("other")))
+    for _ in range(2):
+        run.attempt([reading(4, ceiling=50, stream=4)])
+    advice = run.report().points[0].diagnosis.advice
+    assert (advice.set, advice.works) == ({"workload.dlio.readThreads": 4}, None)
 
 
 def test_advice_is_confirmed_by_the_figure_that_its_own_answer_goes_by(tmp_path):

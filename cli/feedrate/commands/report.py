@@ -3,7 +3,6 @@
 import gc
 import sys
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -139,21 +138,19 @@ def without_collection() -> Iterator[None]:
 @without_collection()
 def load(urls: list[str], all_steps: bool = False) -> "Report":
     """Ends the command if there is nothing to report."""
-    from feedrate_parser.build import joined
+    from feedrate_parser.build import SharedNameError, joined
 
     files = [url for url in urls if Path(url).is_file()]
     reports = [_saved(Path(file)) for file in files]
     if trees := [url for url in urls if url not in files]:
         reports.append(_read(trees, all_steps))
-    if len(reports) == 1:
-        return reports[0]
-    names = Counter(point.name for report in reports for point in report.points)
-    if twice := [name for name, count in names.items() if count > 1]:
+    try:
+        return joined(reports) if reports[1:] else reports[0]
+    except SharedNameError as error:
         fail(
-            f"two of these have a point called “{twice[0]}”. Give their result trees in place of "
-            "saved reports, and each point is named after its run."
+            f"{error}. Give their result trees in place of saved reports, and each point is "
+            "named after its run."
         )
-    return joined(reports)
 
 
 def _read(urls: list[str], all_steps: bool) -> "Report":

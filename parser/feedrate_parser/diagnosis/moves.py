@@ -207,9 +207,9 @@ def of_the_workload(seen: Evidence, fields: dict[str, JsonValue]) -> Parameters:
     return {f"workload.{seen.spec.workload.kind}.{name}": value for name, value in fields.items()}
 
 
-def spec_with(seen: Evidence, settings: Parameters) -> PointSpec | None:
+def spec_with(own: PointSpec, settings: Parameters) -> PointSpec | None:
     try:
-        (spec := PointSpec.model_validate(changed(seen.spec.plain(), settings))).check()
+        (spec := PointSpec.model_validate(changed(own.plain(), settings))).check()
     except (ValidationError, FieldError):
         return None
     return spec
@@ -217,7 +217,7 @@ def spec_with(seen: Evidence, settings: Parameters) -> PointSpec | None:
 
 def runnable(seen: Evidence, settings: Parameters) -> Parameters:
     """Those settings and the memory that they take; or none."""
-    if not (settings and (spec := spec_with(seen, settings))):
+    if not (settings and (spec := spec_with(seen.spec, settings))):
         return {}
     nodes = _nodes_memory(seen)
     has = min(r.host.memory_limit_bytes or nodes for r in seen.measurement.results() if r.host)
