@@ -187,6 +187,8 @@ def test_without_the_probe_of_small_reads_only_a_quick_first_byte_rules_out_requ
     report = reported(made)
     assert told(report)[0] == cause
     assert ("on bytes or on requests" in render(report, "markdown")) == (cause == "Unknown")
+    opening = "No setting is enough:" if cause == "Unknown" else "No setting helps:"
+    assert report.points[0].diagnosis.remedy.startswith(opening)
 
 
 def test_probes_that_sat_out_the_storages_pauses_still_found_its_limit(reported):

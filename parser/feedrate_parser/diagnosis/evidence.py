@@ -114,7 +114,8 @@ class Evidence:
     @property
     def first_fill(self) -> float:
         """The share of the ceiling that those fewest readers got together."""
-        return self.by_readers[min(self.by_readers)] / fmean(self.ceilings)
+        assert self.ceiling
+        return self.by_readers[min(self.by_readers)] / self.ceiling
 
     @property
     def limit(self) -> Limit:
