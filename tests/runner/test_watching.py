@@ -183,21 +183,29 @@ def test_a_file_is_swept_only_by_a_run_that_covers_most_of_it(disk, reads, swept
     assert ledger.counts().totals["swept_bytes"] == swept << 10
 
 
-MAPS_WHILE_LOOKED_AT = """
-import ctypes, mmap, sys, threading
-def look():
+WHILE_LOOKED_AT = """
+import ctypes, mmap, os, sys, threading
+def look(library):
     while True:
-        ctypes.CDLL(None).feedrate_look(True)
-threading.Thread(target=look, daemon=True).start()
-with open(sys.argv[1], "rb", 0) as file:
-    for _ in range(10_000):
-        mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ).close()
+        library.feedrate_look(True)
+for _ in range(4):
+    threading.Thread(target=look, args=[ctypes.CDLL(None)], daemon=True).start()
+for name in ("unused", "used") * 5000:
+    file = os.open(name, os.O_RDONLY)
+    if sys.argv[1] == "mapping":
+        with mmap.mmap(file, 0, prot=mmap.PROT_READ) as mapping:
+            name == "used" and mapping[:]
+    os.close(file)
 """
 
 
-def test_a_mapping_may_go_while_the_sampler_looks_at_it(tmp_path):
-    (file := tmp_path / "sample").write_bytes(os.urandom(1 << 16))
-    (ledger := Ledger([str(tmp_path)], evicts=False)).begin_epoch()
+@pytest.mark.parametrize(("entry", "mapped"), [("descriptor", 0), ("mapping", 1 << 16)])
+def test_a_file_is_not_taken_for_the_next_that_gets_its_place_during_a_look(disk, entry, mapped):
+    (disk / "used").write_bytes(os.urandom(1 << 16))
+    with (disk / "unused").open("wb") as hole:
+        hole.truncate(1 << 16)
+    (ledger := Ledger([str(disk)], evicts=False)).begin_epoch()
     env = {"LD_PRELOAD": str(library.ensure()), "FEEDRATE_LEDGER": ledger.path}
-    done = subprocess.run([sys.executable, "-c", MAPS_WHILE_LOOKED_AT, file], env=env)
-    assert (done.returncode, ledger.total("opens")) == (0, 1)
+    subprocess.run([sys.executable, "-c", WHILE_LOOKED_AT, entry], cwd=disk, env=env, check=True)
+    seen = ledger.counts().bytes
+    assert (seen.mapped, seen.blind, ledger.total("fetched")) == (mapped, 0, 0)

@@ -61,6 +61,7 @@ struct file { u64 key, size; };
 static struct descriptor {
     enum { UNKNOWN, OTHER, OURS } kind;
     struct file file;
+    u64 serial;
     u64 epoch, next;  // of its last use, and where a read in order would begin
     u64 run_bytes;
     bool has_read;
@@ -68,7 +69,7 @@ static struct descriptor {
 } descriptors[DESCRIPTORS];
 
 static struct mapping {
-    u64 start, length, view, process, epoch, touched;  // view is the whole file, mapped again
+    u64 start, length, view, serial, process, epoch, touched;  // view is the whole file, mapped again
     struct file file;
 } mappings[MAPPINGS];
 
@@ -82,6 +83,25 @@ static u64 nanoseconds(clockid_t clock) {
 }
 
 static u64 now(void) { return nanoseconds(CLOCK_MONOTONIC); }
+
+// A thread may let go of a descriptor or a mapping while the sampler looks at it, and the next file
+// then takes its place. So each has a serial number while it lasts, and a look counts if that held.
+struct lease { const u64 *serial; u64 was; };
+#define OWN ((struct lease){NULL, 0})
+
+static void begin_lease(u64 *serial) {
+    static u64 last;
+    __atomic_store_n(serial, ADD(last, 1) + 1, __ATOMIC_RELEASE);
+}
+
+static void end_lease(u64 *serial) { __atomic_store_n(serial, 0, __ATOMIC_SEQ_CST); }
+
+static struct lease lease_of(const u64 *serial) { return (struct lease){serial, __atomic_load_n(serial, __ATOMIC_ACQUIRE)}; }
+
+static bool has_held(struct lease lease) {
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    return !lease.serial || (lease.was && lease.was == lease_of(lease.serial).was);
+}
 
 // --- Which files are the dataset's ---
 
@@ -138,6 +158,7 @@ static void identify(int fd, const char *path) {
         if (!in_dataset(path = real)) return;
     }
     *descriptor = (struct descriptor){.kind = OURS, .file = {key_of(path), status.stx_size}};
+    begin_lease(&descriptor->serial);
     if ((u64)fd >= descriptors_used) descriptors_used = fd + 1;
     bool first = enter_name(path, status.stx_size);
     if (ledger->evicts) evict(fd, descriptor->file.key, first);
@@ -188,8 +209,7 @@ static long bytes_present(u64 start, u64 length, int pagemap) {
         for (u64 n = 0; n < count; n++) present += pagemap < 0 ? ((uint8_t *)entries)[n] & 1 : entries[n] >> 63;
         seen += count;
     }
-    if (!seen) return -1;  // another thread has just unmapped it
-    return MIN(length, present * pages / seen * page_bytes);
+    return seen ? (long)MIN(length, present * pages / seen * page_bytes) : -1;
 }
 
 static u64 map_view(int fd, struct file file) {
@@ -202,15 +222,17 @@ static void unmap_view(u64 view, struct file file) {
 }
 
 // Through a view, or else a descriptor. Looking takes a small share of the time, unless `at_once`.
-static void look(struct slot *slot, struct file file, u64 view, int fd, bool at_once) {
+static void look(struct slot *slot, struct file file, u64 view, int fd, struct lease lease, bool at_once) {
     if (!slot || slot->blind) return;
     u64 began = now(), due = slot->next_look;
     if (due == UINT64_MAX || (began < due && !at_once) || !SWAP(slot->next_look, due, UINT64_MAX)) return;
     u64 own = view ? 0 : map_view(fd, file), beyond = (file.size + BEYOND_BYTES - 1) / page_bytes * page_bytes;
     // A file that cannot be mapped is not cached. Of other people's, mincore claims every page.
     long resident = view + own ? bytes_present(view + own, file.size, -1) : 0;
-    if (view + own && bytes_present(view + own + beyond, 1, -1) > 0) slot->blind = true;
+    bool claims_all = view + own && bytes_present(view + own + beyond, 1, -1) > 0;
     unmap_view(own, file);
+    if (!has_held(lease)) resident = -1;
+    else if (claims_all) slot->blind = true;
     if (resident >= 0 && !slot->blind) {
         if (!slot->looks++) slot->first_resident = slot->resident = resident;
         if ((u64)resident > slot->resident) {
@@ -232,7 +254,7 @@ static struct kept { u64 busy, view, epoch, since; struct file file; } kept[KEPT
 
 static void replace_kept(struct kept *last, u64 view, struct file file) {
     if (!SWAP(last->busy, false, true)) return unmap_view(view, file);
-    if (last->view && last->epoch == ledger->epoch) look(slot_of(last->file), last->file, last->view, -1, false);
+    if (last->view && last->epoch == ledger->epoch) look(slot_of(last->file), last->file, last->view, -1, OWN, false);
     unmap_view(last->view, last->file);
     last->view = view, last->epoch = ledger->epoch, last->since = now(), last->file = file;
     __atomic_store_n(&last->busy, false, __ATOMIC_RELEASE);
@@ -242,21 +264,23 @@ static void look_again_later(u64 view, struct file file) {
     replace_kept(&kept[syscall(SYS_gettid) % KEPT_VIEWS], view, file);
 }
 
-static void look_at_mapping(struct mapping *mapping, bool at_once) {
-    struct slot *slot = slot_of(mapping->file);
-    int pagemap = slot ? syscall(SYS_openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC) : -1;
-    long touched = pagemap < 0 ? -1 : bytes_present(mapping->start, mapping->length, pagemap);
+static void look_at_mapping(struct mapping *entry, bool at_once) {
+    struct lease lease = lease_of(&entry->serial);
+    struct mapping mapping = *entry;
+    struct slot *slot = has_held(lease) ? slot_of(mapping.file) : NULL;
+    if (!slot) return;
+    if (!mapping.view) slot->blind = true;
+    int pagemap = syscall(SYS_openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    long touched = pagemap < 0 ? -1 : bytes_present(mapping.start, mapping.length, pagemap);
     if (pagemap >= 0) syscall(SYS_close, pagemap);
-    if (slot && !mapping->view) slot->blind = true;
-    look(slot, mapping->file, mapping->view, -1, at_once);
-    if (touched < 0) return;
+    look(slot, mapping.file, mapping.view, -1, lease, at_once);
+    u64 process = getpid();
+    if (touched < 0 || !has_held(lease)) return;
     // A forked child begins with no page mapped.
-    u64 process = getpid(), before = mapping->process != process ? 0 : mapping->touched;
-    if ((u64)touched > before && (mapping->process != process || mapping->epoch == ledger->epoch)) {
-        ADD(slot->touched, touched - before);
-        count_worker();
-    }
-    mapping->process = process, mapping->epoch = ledger->epoch, mapping->touched = touched;
+    bool is_new = entry->process != process, counts = is_new || entry->epoch == ledger->epoch;
+    u64 before = is_new ? 0 : entry->touched;
+    entry->process = process, entry->epoch = ledger->epoch, entry->touched = touched;
+    if (counts && (u64)touched > before) ADD(slot->touched, touched - before), count_worker();
 }
 
 // At the files that this process has open or mapped.
@@ -265,11 +289,11 @@ void feedrate_look(bool at_once) {
     for (struct kept *each = kept; each < kept + KEPT_VIEWS; each++)
         if (each->view && (at_once || now() - each->since > READ_AHEAD_NS)) replace_kept(each, 0, (struct file){0});
     for (u64 fd = 0; fd < descriptors_used; fd++) {
+        struct lease lease = lease_of(&descriptors[fd].serial);
         struct descriptor each = descriptors[fd];
-        if (each.kind == OURS && each.epoch == ledger->epoch) look(each.slot, each.file, 0, fd, at_once);
+        if (has_held(lease) && each.epoch == ledger->epoch) look(each.slot, each.file, 0, fd, lease, at_once);
     }
-    for (u64 n = 0; n < mappings_used; n++)
-        if (mappings[n].start && mappings[n].length) look_at_mapping(&mappings[n], at_once);
+    for (u64 n = 0; n < mappings_used; n++) look_at_mapping(&mappings[n], at_once);
 }
 
 // --- Counting ---
@@ -277,7 +301,7 @@ void feedrate_look(bool at_once) {
 static void first_use_in_epoch(struct descriptor *descriptor, int fd) {
     if (descriptor->epoch == ledger->epoch) return;
     descriptor->epoch = ledger->epoch, descriptor->slot = slot_of(descriptor->file);
-    look(descriptor->slot, descriptor->file, 0, fd, false);  // some mounts drop a file's pages at each open
+    look(descriptor->slot, descriptor->file, 0, fd, OWN, false);  // some mounts drop a file's pages at each open
     count_worker();
 }
 
@@ -348,9 +372,10 @@ static bool closing(int fd) {
     struct descriptor was = descriptors[fd];
     int error = errno;
     struct slot *slot = was.kind == OURS && was.epoch == ledger->epoch ? was.slot : NULL;
-    if (slot) ADD(slot->closes, 1), look(slot, was.file, 0, fd, false);
+    if (slot) ADD(slot->closes, 1), look(slot, was.file, 0, fd, OWN, false);
     if (slot && was.has_read && !slot->jumps && !slot->blind && slot->resident < was.file.size)
         look_again_later(map_view(fd, was.file), was.file);
+    end_lease(&descriptors[fd].serial);
     descriptors[fd].kind = UNKNOWN, errno = error;
     return was.kind == OURS;
 }
@@ -359,8 +384,8 @@ static void mapped(struct descriptor *descriptor, int fd, u64 start, u64 length)
     first_use_in_epoch(descriptor, fd);
     for (u64 n = 0; n < MAPPINGS; n++) {
         if (!SWAP(mappings[n].start, 0, start)) continue;
-        mappings[n] = (struct mapping){start, 0, map_view(fd, descriptor->file), .file = descriptor->file};
-        __atomic_store_n(&mappings[n].length, length, __ATOMIC_RELEASE);
+        mappings[n] = (struct mapping){start, length, map_view(fd, descriptor->file), .file = descriptor->file};
+        begin_lease(&mappings[n].serial);
         if (n >= mappings_used) mappings_used = n + 1;
         return;
     }
@@ -368,9 +393,9 @@ static void mapped(struct descriptor *descriptor, int fd, u64 start, u64 length)
 
 static void unmapping(u64 start) {
     for (struct mapping *each = mappings; each < mappings + mappings_used; each++) {
-        if (each->start != start || !each->length) continue;
+        if (each->start != start || !each->serial) continue;
         look_at_mapping(each, false);
-        each->length = 0;
+        end_lease(&each->serial);
         look_again_later(each->view, each->file);
         __atomic_store_n(&each->start, 0, __ATOMIC_RELEASE);
     }
