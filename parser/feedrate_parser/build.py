@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import UTC
-from typing import Any
 
 from feedrate_api.records import RUN_FILE
 from feedrate_api.resource.spec import RunSpec
@@ -51,14 +50,16 @@ def build(
     said = concluded[0][0] if len(own) == 1 and not others else _of_several(points)
     metrics = (metric for measurement in measurements for metric in measurement.metrics)
     left_out = [*skipped, *(each for run in own for each in run.skipped)]
-    return _report(
-        said,
+    report = Report(
+        answer=" ".join(said),
+        headline=said[0],
         metrics={each.name: MetricName(label=each.label, unit=each.unit) for each in metrics},
         runs=[_run(run, said) for run, (said, _) in zip(own, concluded, strict=True)],
         points=points,
         pods=[pod for _, pods in assessed for pod in pods],
         skipped=sorted(left_out, key=lambda each: each.path),
     )
+    return with_forecasts(report)
 
 
 class SharedNameError(ValueError):
@@ -71,18 +72,17 @@ def joined(reports: Sequence[Report]) -> Report:
     names = Counter(point.name for point in points)
     if twice := [name for name, count in names.items() if count > 1]:
         raise SharedNameError(f"two of these have a point called “{twice[0]}”")
-    return _report(
-        _of_several(points),
+    said = _of_several(points)
+    whole = Report(
+        answer=" ".join(said),
+        headline=said[0],
         metrics={name: each for report in reports for name, each in report.metrics.items()},
         runs=[run for report in reports for run in report.runs],
         points=points,
         pods=[pod for report in reports for pod in report.pods],
         skipped=[each for report in reports for each in report.skipped],
     )
-
-
-def _report(said: list[str], **contents: Any) -> Report:
-    return with_forecasts(Report(answer=" ".join(said), headline=said[0], **contents))
+    return with_forecasts(whole)
 
 
 def _of_several(points: list[PointReport]) -> list[str]:
