@@ -1,6 +1,9 @@
 """Checkpoints and model loads: recorded runs on planted storage, and what a fleet would get."""
 
 import json
+import shutil
+from functools import reduce
+from operator import getitem
 
 import pytest
 
@@ -24,6 +27,26 @@ def forecast_of(name, *options):
 def test_the_cause_the_seconds_and_the_advice(name):
     check(name, report := report_of(RECORDED / name))
     assert all(render(report, kind) for kind in ("table", "markdown", "html", "csv"))
+
+
+def as_a_sweep(name, folder):
+    """A recorded run, with the point that tried its advice asked for by the manifest."""
+    shutil.copytree(RECORDED / name, folder)
+    run, outcomes = (json.loads((folder / f"{x}.json").read_text()) for x in ("run", "outcomes"))
+    (tried,) = outcomes["decisions"].pop("addedPoints")
+    ((path, advised),) = tried["settings"].items()
+    run["spec"]["sweep"] = {path: [reduce(getitem, path.split("."), run["spec"]), advised]}
+    (folder / "run.json").write_text(json.dumps(run))
+    (folder / "outcomes.json").write_text(json.dumps(outcomes))
+    (folder / "points.json").unlink()
+    return folder
+
+
+@pytest.mark.parametrize("name", ["load-mapped", "save-streams"])
+def test_a_point_of_a_sweep_tries_advice_as_an_added_one_does(name, tmp_path):
+    first, second = report_of(as_a_sweep(name, tmp_path / "run")).points
+    assert (second.confirms, first.diagnosis.advice.works) == (None, True)
+    assert first.diagnosis.advice == report_of(RECORDED / name).points[0].diagnosis.advice
 
 
 def test_a_write_cache_is_not_given_as_the_storages_rate():
