@@ -7,13 +7,13 @@ import hashlib
 import shutil
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.support.paths import CACHE, CLUSTER, RIG, ROOT, locked
 from tests.support.processes import run
 
 NODES = ("node1", "node2")
+_USED_BY_MOST = ("feedrate", "feedrate-dlio", "feedrate-data-loader")
 _SOURCES = ["Dockerfile", ".dockerignore", "Makefile"] + [
     line[1:] for line in (ROOT / ".dockerignore").read_text().splitlines() if line.startswith("!")
 ]
@@ -37,14 +37,31 @@ class Images:
             with locked(CACHE / f"{name}.lock"):
                 if not self._in_registry(name):
                     run("make", f"push-{name}", *self._variables(), cwd=self._folder)
-                if self._built_in:
-                    _pull(image)
+                    if self._built_in:
+                        self._keep_little(name)
+                        _pull(image)
             self._ready.add(image)
         return image
+
+    def take_off_the_nodes(self):
+        for node in NODES if self._built_in else ():
+            # An image has several names there, and stays while one is left.
+            rows = [line.split()[:3] for line in _ctr(node, "images", "list").splitlines()]
+            own = {digest for name, _, digest in rows if name in self._ready}
+            _ctr(node, "images", "remove", *(name for name, _, digest in rows if digest in own))
 
     def _in_registry(self, name):
         repositories = CLUSTER / "registry/docker/registry/v2/repositories"
         return self._built_in and (repositories / name / "_manifests/tags" / self.tag).exists()
+
+    def _keep_little(self, name):
+        """The registry has the image now. buildah keeps only the latest of those that most use."""
+        if name in _USED_BY_MOST and self.checkout == ROOT:
+            spare = [x for x in _built(name) if not x.endswith(f":{self.tag}")]
+        else:
+            spare = [x for x in _built(name) if x.endswith(f":{self.tag}")]
+        if spare:
+            run(RIG / "buildah", "rmi", *spare)
 
     def _variables(self):
         yield from (f"REPOSITORY={self.repository}", f"TAG={self.tag}")
@@ -56,11 +73,20 @@ class Images:
             yield "PUSH_FLAGS=--tls-verify=false --compression-format=gzip --compression-level=0"
 
 
+def _built(name):
+    images = run(RIG / "buildah", "images", "--format={{.Name}}:{{.Tag}}").split()
+    return [image for image in images if f":5000/{name}:" in image]
+
+
 def _pull(image):
     """Now, so that the first pull does not count against some test's time-out."""
-    pull = ("ctr", "--namespace=k8s.io", "images", "pull", "--plain-http", image)
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda node: run(RIG / "cluster", "on", node, *pull), NODES))
+    for node in NODES:
+        _ctr(node, "images", "pull", "--plain-http", image)
+        _ctr(node, "content", "prune", "references")  # or it keeps each layer packed as well
+
+
+def _ctr(node, *arguments):
+    return run(RIG / "cluster", "on", node, "ctr", "--namespace=k8s.io", *arguments)
 
 
 def copy_sources(folder, checkout=ROOT):

@@ -32,6 +32,7 @@ def pushed(cluster, folder, name, recipe):
     image = f"{cluster.images.repository}/team/{name}:{cluster.images.tag}"
     run(RIG / "buildah", "build", "--pull-never", "--tag", image, folder)
     run(RIG / "buildah", "push", "--tls-verify=false", "--compression-level=0", image)
+    run(RIG / "buildah", "rmi", image)
     return image
 
 

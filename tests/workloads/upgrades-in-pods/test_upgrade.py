@@ -43,6 +43,7 @@ def on_the_release(installed, release, tmp_path):
     finally:
         installed.kubectl("delete", "crd", "benchmarkruns.feedrate.dev", "--ignore-not-found")
         cluster.kube.install_crd()
+        images.take_off_the_nodes()
 
 
 def old_manifest(name, **fields):
