@@ -84,7 +84,7 @@ def test_parquet_in_streams_that_are_slow(tmp_path, storage):
 
 
 def test_a_factory_that_is_slow_by_itself(tmp_path, storage):
-    plain_files(storage)
+    plain_files(storage, 320)  # the rate is from samples: ten seconds' are 4% off, and these 2%
     slow = {"factory": "tests.support.factories:files", "factoryOptions": {"waits": [0.1]}}
     diagnosis = point(tmp_path, workers=0, **slow)["diagnosis"]
     assert diagnosis["cause"] == "Loader"
