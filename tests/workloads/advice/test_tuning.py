@@ -17,7 +17,8 @@ pytestmark = pytest.mark.exclusive
             {"checkpoint": {"size": "12Mi", "everySteps": 15}},
             {"checkpoint.background", "checkpoint.everySteps"},
         ),
-        ({"stall_every_seconds": 4, "stall_seconds": 1.5}, {}, {"prefetch"}),
+        # No queue hides a stall at the first step, so it must be under a tenth of the epoch.
+        ({"stall_every_seconds": 4, "stall_seconds": 1.5}, {"files": 240}, {"prefetch"}),
         ({}, {}, set()),
     ],
 )
