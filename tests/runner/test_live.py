@@ -1,5 +1,6 @@
 """A trial's figures as it goes, from steps whose times were planted."""
 
+import math
 from types import SimpleNamespace
 
 import pytest
@@ -61,6 +62,50 @@ def test_the_time_left_leaves_out_what_was_not_timed(clock):
     assert pace.seconds_left(Traffic()) is None
 
 
+def left_by_either_measure(pace, steps):
+    """Of a trial of so many steps, each of which computes for 0.1 s."""
+    demands = Traffic(bytes=steps * 2 * MIB), Traffic(bytes=1, least_seconds=steps * 0.1)
+    return [pace.seconds_left(demand) for demand in demands]
+
+
+@pytest.mark.parametrize("seconds", [0.5, 0.7, 3, 40])
+@pytest.mark.parametrize("start", [0, 0.3, 30])
+def test_the_time_left_is_right_to_a_step_from_the_first_time_that_it_is_said(
+    clock, seconds, start
+):
+    pace, said = Pace(), []
+    pace.begin("train", 1)
+    for done in range(1, 30):
+        go(pace, clock, 1, seconds + start * (done == 1), computed=0.1)
+        ended = clock.now
+        for part in (0, 0.5, 0.99):
+            clock.now = ended + part * seconds
+            said += [(left, (30 - done) * seconds) for left in left_by_either_measure(pace, 30)]
+        clock.now = ended
+    # It is said once the steps after the first have taken 5 s.
+    unsaid = 6 * math.ceil(5 / seconds)
+    assert [left for left, _ in said[:unsaid]] == [None] * unsaid
+    assert [left for left, _ in said[unsaid:]] == pytest.approx([true for _, true in said[unsaid:]])
+
+
+def test_a_stall_adds_to_the_time_left_while_it_lasts(clock):
+    pace = Pace()
+    pace.begin("train", 1)
+    go(pace, clock, 11, 1, computed=0.1)
+    assert left_by_either_measure(pace, 31) == pytest.approx([20, 20])
+    clock.now += 12  # 10 s more than a step may take
+    assert left_by_either_measure(pace, 31) == pytest.approx([40, 40])
+
+
+def test_a_process_that_ends_its_share_early_does_not_shorten_the_time_left(clock):
+    pace = Pace()
+    pace.begin("save", 1)
+    go(pace, clock, 100, 1, processes=2)
+    go(pace, clock, 100, 1, processes=1)
+    pace.end()
+    assert pace.seconds_left(Traffic(bytes=600 * MIB)) == pytest.approx(200, rel=0.01)
+
+
 def heard(*notes):
     board = Board()
     usual = {"doing": "in train 1", "waiting": False, "phase": "train 1", "left": None}
@@ -76,6 +121,10 @@ def test_pod_0_speaks_for_all_and_goes_by_the_slowest():
     )
     assert Now.parse(str(now)) == now
     assert Now.parse("Timing train 1.") is None
+
+
+def test_no_time_left_is_said_while_a_pod_at_work_does_not_know_its_own():
+    assert heard({"rates": [MIB, 1], "left": 5}, {"rates": [MIB, 1]}).now().seconds_left is None
 
 
 def test_a_wait_names_the_pod_and_what_it_is_doing():

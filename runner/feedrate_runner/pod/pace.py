@@ -38,27 +38,31 @@ class Pace:
         self._recent: dict[int, deque[Stretch]] = defaultdict(deque)
         self._heard: dict[int, float] = {}
         self._began = 0.0
-        self._computed: dict[int, float] = defaultdict(float)
-        self._bytes, self._seconds = 0, 0.0
-        self._bytes_before = 0
+        self._done: dict[int, Stretch] = {}
+        self._steady: dict[int, Stretch] = {}
+        """Without a process's first stretch, which tells how long it took to start."""
 
     def begin(self, name: str, epoch: int) -> None:
         if name != self._name:
             self._recent.clear()
         self._name, self.phase, self._began = name, f"{name} {epoch}", time.monotonic()
-        self._heard, self._bytes_before = {}, self._bytes
+        self._heard = {}
 
     def add(self, process: int, stretch: Stretch) -> None:
         if self.phase is None or stretch.seconds <= 0:
             return
         self._heard[process] = time.monotonic()
-        self._bytes += stretch.bytes
-        self._computed[process] += stretch.computed
+        if process in self._done:
+            self._done[process] = _total(self._done[process], stretch)
+            self._steady[process] = _total(self._steady[process], stretch)
+        else:
+            self._done[process], self._steady[process] = stretch, Stretch(0)
         self._recent[process].appendleft(stretch)
         self._recent[process] = deque(_latest(self._recent[process]))
 
     def end(self) -> None:
-        self._seconds, self.phase = self._timed_seconds(), None
+        self._steady |= {process: self._so_far(process) for process in self._heard}
+        self.phase = None
 
     def rates(self) -> Rates | None:
         """None between phases, and until a step has ended."""
@@ -68,29 +72,43 @@ class Pace:
         busy = fmean(min(1, each.computed / each.seconds) for each in windows)
         return Rates(
             sum(each.bytes / each.seconds for each in windows),
-            busy if any(self._computed.values()) else None,
+            busy if any(each.computed for each in self._done.values()) else None,
         )
 
     def seconds_left(self, demand: Traffic) -> float | None:
-        """At the mean pace so far. Compute time is the surer measure, where there is any."""
-        if demand.least_seconds and any(self._computed.values()):
-            done = min(self._computed.values()) / demand.least_seconds
+        """At the mean pace so far. None until each process has kept one up for a window."""
+        paces = {process: self._so_far(process) for process in self._done}
+        if min((each.seconds for each in paces.values()), default=0) < WINDOW_SECONDS:
+            return None
+        # Compute time is the surer measure, where there is any.
+        if demand.least_seconds and all(each.computed for each in paces.values()):
+            left = max(
+                (demand.least_seconds - self._done[process].computed) * each.seconds / each.computed
+                for process, each in paces.items()
+            )
+        elif demand.bytes and (rate := sum(each.bytes / each.seconds for each in paces.values())):
+            left = (demand.bytes - _total(*self._done.values()).bytes) / rate
         else:
-            done = self._bytes / demand.bytes if demand.bytes else 0
-        return self._timed_seconds() * (1 / done - 1) if 0 < done <= 1 else None
+            return None
+        return left if left >= 0 else None
 
-    def _timed_seconds(self) -> float:
-        """Of the phases whose bytes were told of."""
-        counts = self.phase and self._bytes > self._bytes_before
-        return self._seconds + (time.monotonic() - self._began if counts else 0)
+    def _so_far(self, process: int) -> Stretch:
+        return _total(self._steady[process], self._overdue(process))
 
     def _window(self, process: int) -> Stretch:
-        """A step that is overdue counts as time in which nothing came."""
-        recent = self._recent[process]
+        return _total(*_latest(deque([self._overdue(process), *self._recent[process]])))
+
+    def _overdue(self, process: int) -> Stretch:
+        """The time by which its step is late. Until it is, a step under way says nothing."""
+        if self.phase is None or process not in self._recent:
+            return Stretch(0)
         silence = time.monotonic() - self._heard.get(process, self._began)
-        overdue = silence - _LATE_SECONDS - max(each.seconds for each in recent)
-        parts = _latest(deque([Stretch(max(overdue, 1e-9)), *recent]))
-        return Stretch(*map(sum, zip(*parts, strict=True)))
+        usual = max(each.seconds for each in self._recent[process])
+        return Stretch(max(0, silence - usual - _LATE_SECONDS))
+
+
+def _total(*stretches: Stretch) -> Stretch:
+    return Stretch(*map(sum, zip(*stretches, strict=True)))
 
 
 def _latest(newest_first: deque[Stretch]) -> list[Stretch]:

@@ -109,8 +109,9 @@ class Board:
         if len(timed) < len(self._latest):
             figures.append(f"with {len(timed)} of {len(self._latest)} pods at work")
         left = [note["left"] for note in self._latest.values() if note["left"] is not None]
+        known = all(note["left"] is not None for note in timed)
         gone = round(time.monotonic() - self._began)
-        return Now(", ".join(figures), gone, round(max(left)) if left else None)
+        return Now(", ".join(figures), gone, round(max(left)) if known else None)
 
     def wait(self) -> str:
         busy = {pod: note for pod, note in self._latest.items() if not note["waiting"]}

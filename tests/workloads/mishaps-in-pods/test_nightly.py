@@ -122,7 +122,7 @@ def test_watch_ends_as_run_does_whatever_happens_on_the_way(installed, tmp_path)
         return installed.until(lambda: re.search(pattern, (tmp_path / f"{name}.log").read_text()))
 
     installed.cluster.images.get("dlio")
-    workload = dlio(files=40, computeSeconds=0.5)
+    workload = dlio(files=120, computeSeconds=0.5)  # 30 s, for a second line of figures
     run = manifest("watched", workload=workload, pods=2, storage=installed.new_claim().storage)
     (tmp_path / "run.json").write_text(json.dumps(run))
     following = {}
