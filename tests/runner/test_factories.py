@@ -9,6 +9,7 @@ import pytest
 
 from feedrate_api.values import MIB
 from tests.support.paths import ROOT
+from tests.support.programs import program
 
 ENV = {"FEEDRATE_PYTHON": sys.executable, "PYTHONPATH": str(ROOT)}
 FILE_BYTES = MIB // 2
@@ -118,6 +119,17 @@ def test_checkpoints_in_the_background_are_all_timed_and_the_pod_stores_no_metri
     assert metrics["lateCheckpointPercent"] == pytest.approx(100 * late / 6)
     assert 0 <= metrics["checkpointLostPercent"] < 100
     assert not list((disk / "data" / "feedrate").rglob("*checkpoint*"))
+
+
+def test_the_oldest_python_is_watched_saves_and_probes_as_a_new_one_does(job):
+    checkpoint = {"size": "1Mi", "everySteps": 8, "background": True}
+    run = job("piped", {"diagnosis": "Probe"}, accelerators=2, checkpoint=checkpoint)
+    run.step("trial", env=ENV | {"FEEDRATE_PYTHON": program("python")})
+    (record,) = run.records()
+    assert sum(read.bytes for read in phases(record)) == pytest.approx(24 * FILE_BYTES, rel=0.02)
+    assert len(record.save_seconds) + len(run.later().save_seconds) >= 1
+    assert {"firstByte", "read", "write"} <= {probe.name for probe in run.later().probes}
+    assert run.later().notes == []
 
 
 def test_a_secrets_keys_reach_the_factory_as_variables_and_its_values_reach_no_result(job, disk):

@@ -21,6 +21,7 @@ GROUPS = {
     # The test cluster cannot go past 1.34: Debian 12 has containerd 1.6.
     "kubernetes": [f"kubernetes-{part} ==1.34.3" for part in ("client", "node", "server")],
     "minio": ["minio-server ==2025.01.20.14.49.07"],
+    "python": ["python ==3.9.23"],  # the oldest that a factory may run in
     "rclone": ["rclone ==1.73.3"],
     "terraform": [
         "terraform ==1.15.5",
