@@ -73,6 +73,8 @@ class Observed(Record):
     """Of a save in the background: the copy in memory, for which training waits."""
     asked_bytes: float | None = None
     """Of a restore or a load: what a rank read, which may be more than it kept."""
+    ahead_bytes: float | None = None
+    """Of Parquet footers: the part of the row groups not yet reached, which is not in `bytes`."""
     decoded_bytes: float | None = None
     own_au_percent: float | None = None
     own_samples_per_second: float | None = None

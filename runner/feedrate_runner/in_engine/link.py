@@ -62,6 +62,7 @@ class Seen(TypedDict, total=False):
     quiet_compute_seconds: float
     blocked_seconds: float
     asked_bytes: float
+    ahead_bytes: float
     decoded_bytes: float
     own_au_percent: float
     own_samples_per_second: float

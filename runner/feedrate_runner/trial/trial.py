@@ -127,9 +127,8 @@ class Trial:
         self._probed, watch = True, self.timekeeper.watch
         opened = list(self.timekeeper.opened().values())
         mean = share.bytes / share.files if share else 0
-        own = watch and probes.scatter_of(
-            watch, self.phases, opened if any(opened) else [int(mean)]
-        )
+        sizes, workload = opened if any(opened) else [int(mean)], self.pod.spec.workload.chosen
+        own = watch and probes.scatter_of(watch, self.phases, sizes, workload.loaders_per_pod)
         agreed = await self.barrier.meet(saves is None, scatter=own)
         driver = await asyncio.to_thread(
             probes.driver,

@@ -92,6 +92,30 @@ def test_a_column_costs_the_blocks_that_it_lies_in(tmp_path, storage):
     assert point["diagnosis"]["acceleratorsFed"] == 3
 
 
+@pytest.mark.parametrize(("limit", "most"), [("read_mib_per_second", 3), ("reads_per_second", 40)])
+@pytest.mark.parametrize("statistics", [False, True], ids=["small footers", "large footers"])
+def test_a_few_steps_bear_only_their_part_of_a_parquet_footer(
+    tmp_path, storage, statistics, limit, most
+):
+    """Each of a file's 400 row groups is a step, and the trial takes an eighth of them."""
+    group = pa.table({f"c{n}": [os.urandom(512) for _ in range(64)] for n in range(20)})
+    options = {"use_dictionary": False, "write_statistics": statistics}
+    first = storage.backing / "own/0.parquet"
+    pq.write_table(pa.concat_tables([group] * 400), first, 64, **options)
+    first.with_stem("1").hardlink_to(first)
+    with pq.ParquetFile(storage.path / "own/0.parquet") as plain:
+        for number in range(400):
+            plain.read_row_group(number, ["c3"], use_threads=False)
+    served = storage.counts()  # for 40 s of steps
+    demand = {"read_mib_per_second": served["read_bytes"] / MIB / 40}
+    demand["reads_per_second"] = served["reads"] / 40
+    storage.plant(**{limit: most})
+    job = {"sample": "parquet", "columns": ["c3"], "batchSize": 64, "maxBatches": 100}
+    diagnosis = point_of(tmp_path, **job)["diagnosis"]
+    assert diagnosis["demandMibPerSecond"] == pytest.approx(demand["read_mib_per_second"], rel=0.1)
+    assert min(diagnosis["limits"].values()) == pytest.approx(most / demand[limit] / 0.9, rel=0.1)
+
+
 @pytest.mark.parametrize(("background", "busy"), [(True, 50), (False, 33)])
 def test_a_save_that_was_never_due_counts(tmp_path, storage, background, busy):
     sparse(storage, [64 * KIB] * 100)

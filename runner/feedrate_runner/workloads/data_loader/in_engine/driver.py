@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader
 
 from feedrate_runner.in_engine import sampler
 from feedrate_runner.in_engine.audit import check_delivery
-from feedrate_runner.in_engine.link import DriverError, Link
+from feedrate_runner.in_engine.link import DriverError, Link, Tally
 from feedrate_runner.in_engine.route import Route
 from feedrate_runner.in_engine.sizes import Sizes
 from feedrate_runner.workloads.data_loader.in_engine.config import DRIVER, TorchJob
@@ -49,7 +49,7 @@ class TorchLoader(Loader):
         order = self._shuffled(list(files), random.Random(f"{link.pod} {epoch}"))
         self._samples = self._format(route, files.only(order), link.process, config)
         self._delivered = Counter[str]()
-        self._spare_bytes = 0
+        self._spare_bytes = self._ahead_bytes = 0
         return self._with_samples(self._loader_of(self._samples))
 
     def _loader_of(self, samples: Samples) -> Iterable[Batch]:
@@ -69,9 +69,11 @@ class TorchLoader(Loader):
             else:
                 self._spare_bytes += self.bytes(batch)
 
-    def last_bytes(self) -> int:
-        spare, self._spare_bytes = self._spare_bytes, 0
-        return spare
+    def settle(self, tally: Tally) -> None:
+        tally.bytes += self._spare_bytes
+        if self._ahead_bytes:
+            tally.seen["ahead_bytes"] = self._ahead_bytes
+        self._spare_bytes = self._ahead_bytes = 0
 
     def _loader(self, samples: Samples | ThisEpoch) -> Iterable[Batch]:
         config = self._config
@@ -93,6 +95,7 @@ class TorchLoader(Loader):
 
     def bytes(self, batch: Batch) -> int:
         self._delivered.update(batch.bytes_by_file)
+        self._ahead_bytes += batch.ahead_bytes
         return sum(batch.bytes_by_file.values())
 
     def ran_out(self, steps: int, early: bool) -> None:

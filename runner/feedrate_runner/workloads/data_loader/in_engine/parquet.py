@@ -58,23 +58,26 @@ class Rows(Samples):
         self._hands = deal(sizes, config["ranks"] * workers)[rank * workers :][:workers]
 
     def batches(self, worker: int, workers: int) -> Iterator[Batch]:
-        return self.regroup(self._tables(self._hands[worker]), _content)
+        self._ahead_bytes = 0
+        for batch in self.regroup(self._tables(self._hands[worker]), _content):
+            ahead, self._ahead_bytes = self._ahead_bytes, 0
+            yield batch._replace(ahead_bytes=ahead)
 
     def _tables(self, splits: Iterable[Split]) -> Iterator[tuple[str, pa.Table, int]]:
         for path, start, end in splits:
             connection, size = self.route.connect(), self._file_sizes[path]
             with reading(path), Counted(connection.raw(path, size, ahead=False), 1) as file:
                 # As in read_table and datasets: neighbouring columns are fetched in one read.
-                parquet, before = ParquetFile(file, pre_buffer=True), 0
+                parquet = ParquetFile(file, pre_buffer=True)
                 self._check_columns(path, parquet)
-                groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
-                counts = [each.num_rows for each in groups]
-                total = sum(counts)  # some writers leave the footer's own at 0
-                for group, rows in enumerate(counts):
-                    if rows and start <= (before + rows / 2) / total < end:
-                        table = parquet.read_row_group(group, self.config["columns"], False)
-                        yield path, table, file.take_count()
-                    before += rows
+                groups, footer = list(_groups(parquet, start, end)), file.take_count()
+                self._ahead_bytes += footer
+                for done, group in enumerate(groups):
+                    # Each group bears its part, or an epoch that is cut short would bear it all.
+                    part = footer // (len(groups) - done)
+                    footer, self._ahead_bytes = footer - part, self._ahead_bytes - part
+                    table = parquet.read_row_group(group, self.config["columns"], False)
+                    yield path, table, file.take_count() + part
 
     def _check_columns(self, path: str, parquet: ParquetFile) -> None:
         """pyarrow would pass over one that is not there."""
@@ -86,6 +89,15 @@ class Rows(Samples):
                 f"{path} has no column {missing[0]!r}. Correct workload.dataLoader.columns. Its "
                 f"columns are: {', '.join(parquet.schema_arrow.names)}."
             )
+
+
+def _groups(parquet: ParquetFile, start: float, end: float) -> Iterator[int]:
+    counts = [parquet.metadata.row_group(n).num_rows for n in range(parquet.num_row_groups)]
+    before, total = 0, sum(counts)  # some writers leave the footer's own total at 0
+    for group, rows in enumerate(counts):
+        if rows and start <= (before + rows / 2) / total < end:
+            yield group
+        before += rows
 
 
 def _content(table: pa.Table) -> bytes:

@@ -26,6 +26,8 @@ class Batch(NamedTuple):
     samples: int
     bytes_by_file: dict[str, int]
     """What was read for it."""
+    ahead_bytes: int = 0
+    """What was read with it for later batches, as a footer is; less what it took of such bytes."""
 
 
 class Piece(NamedTuple):

@@ -38,9 +38,8 @@ class Loader(ABC):
     def bytes(self, batch: Any) -> int:
         """Called once for each batch that is used."""
 
-    def last_bytes(self) -> int:
-        """What has been read, and is in no batch's count."""
-        return 0
+    def settle(self, tally: Tally) -> None:  # noqa: B027
+        """As a phase ends, adds what has been read and is in no batch's count."""
 
     @abstractmethod
     def ran_out(self, steps: int, early: bool) -> None:
@@ -118,7 +117,7 @@ class Training:
 
     def _end(self, epoch_goes_on: bool = False) -> None:
         """There are no steps after a checkpoint that ends its epoch."""
-        self._tally.bytes += self._loader.last_bytes()
+        self._loader.settle(self._tally)
         tallies = [self._tally] if self._tally.steps else []
         self._link.end(*tallies, at=self._ended, epoch_goes_on=epoch_goes_on)
 
