@@ -42,12 +42,18 @@ class Span:
     compute_seconds: float | None = None
     usage: Usage | None = None
     evicted: bool | None = None
+    ahead_bytes: float = 0
+    """Read besides `bytes`, for steps that were still to come."""
     epochs: int = 1
     """In a condensed result, how many like epochs it sums up. Only its length is real then."""
 
     @property
     def seconds(self) -> float:
         return self.end - self.start
+
+    @property
+    def all_bytes(self) -> float:
+        return (self.bytes or 0) + self.ahead_bytes
 
 
 class Detail(NamedTuple):

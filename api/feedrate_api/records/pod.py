@@ -73,8 +73,6 @@ class Observed(Record):
     """Of a save in the background: the copy in memory, for which training waits."""
     asked_bytes: float | None = None
     """Of a restore or a load: what a rank read, which may be more than it kept."""
-    ahead_bytes: float | None = None
-    """Of Parquet footers: the part of the row groups not yet reached, which is not in `bytes`."""
     decoded_bytes: float | None = None
     own_au_percent: float | None = None
     own_samples_per_second: float | None = None
@@ -94,6 +92,8 @@ class Phase(Record):
     end: datetime
     bytes: int
     """At the files' real sizes; for dataLoader, what the storage had to give for its samples."""
+    ahead_bytes: int | None = None
+    """Read besides, for later steps: a shuffle buffer, a footer. Below 0 as that is used up."""
     samples: int
     """Samples, rows or operations."""
     steps: int | None = None

@@ -356,7 +356,7 @@ def gather(
 
 
 def _costs(results: list[Result], phase: str) -> Costs | None:
-    mib = sum(span.bytes or 0 for result in results for span in result.spans_of(phase)) / MIB
+    mib = sum(span.all_bytes for result in results for span in result.spans_of(phase)) / MIB
     if not (mib and (spent := watched.spent(results))):
         return None
     decoding = max(0, spent.computing - spent.cpu_wait + spent.other - spent.in_ranks)

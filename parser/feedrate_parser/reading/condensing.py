@@ -24,7 +24,7 @@ MOST_PLAIN_BYTES = 8 * 2**20
 _MOST_LISTED_EPOCHS = 20_000
 _MOST_LISTED_WINDOWS = 50_000
 
-_AMOUNTS = ("bytes", "samples", "operations", "steps", "compute_seconds")
+_AMOUNTS = ("bytes", "ahead_bytes", "samples", "operations", "steps", "compute_seconds")
 
 
 @dataclass(slots=True)

@@ -168,4 +168,5 @@ def _span(phase: Phase) -> Span:
         compute_seconds=phase.compute_seconds,
         usage=phase.usage,
         evicted=phase.evicted,
+        ahead_bytes=phase.ahead_bytes or 0,
     )

@@ -108,8 +108,8 @@ def _arrived(span: Span) -> float | None:
     if (cached := span.usage.cached_bytes) is None:
         return None
     # Data that dwarfs memory is not evicted: reading it pushes out what little was cached.
-    displaced = not span.evicted and cached <= _DISPLACED * span.bytes
-    return span.bytes if displaced else max(0, span.bytes - cached)
+    displaced = not span.evicted and cached <= _DISPLACED * span.all_bytes
+    return span.all_bytes if displaced else max(0, span.all_bytes - cached)
 
 
 def _shortfall(measurement: Measurement) -> Shortfall | None:
@@ -119,8 +119,9 @@ def _shortfall(measurement: Measurement) -> Shortfall | None:
         if span.bytes and span.usage and (arrived := _arrived(span)) is not None:
             # What was never read came from no cache either.
             read, known = span.usage.read_bytes, span.usage.cached_bytes
-            credited = span.bytes if read is None else min(span.bytes, max(1, read))
-            counts[span.phase].append((credited, arrived, span.bytes if known is None else known))
+            size = span.all_bytes
+            credited = size if read is None else min(size, max(1, read))
+            counts[span.phase].append((credited, arrived, size if known is None else known))
     sums = (Shortfall(phase, *map(sum, zip(*each, strict=True))) for phase, each in counts.items())
     short = [each for each in sums if each.share < FROM_THE_STORAGE]
     return min(short, key=lambda s: (s.phase != measurement.main_phase, s.share), default=None)

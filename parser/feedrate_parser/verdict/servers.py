@@ -72,5 +72,5 @@ def _waited_less(measurement: Measurement, trial: Trial) -> bool:
     again = trial.number > 1 or any(span.epoch != 1 for span in spans)
     if not (again and spent and measurement.spec.workload.chosen.runs_users_code):
         return False
-    mib = sum(span.bytes or 0 for span in spans) / MIB
+    mib = sum(span.all_bytes for span in spans) / MIB
     return _BEYOND_NOISE * spent.storage < mib * measurement.pods / trial.probed.rereading.first

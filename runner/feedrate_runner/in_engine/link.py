@@ -62,7 +62,6 @@ class Seen(TypedDict, total=False):
     quiet_compute_seconds: float
     blocked_seconds: float
     asked_bytes: float
-    ahead_bytes: float
     decoded_bytes: float
     own_au_percent: float
     own_samples_per_second: float
@@ -88,6 +87,7 @@ class Tally:
 
     name: str
     bytes: int = 0
+    ahead_bytes: int = 0
     samples: int = 0
     steps: int | None = None
     compute_seconds: float | None = None

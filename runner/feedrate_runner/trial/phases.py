@@ -180,6 +180,8 @@ class Phases:
             # A user's loader counts no bytes. The phase's are shared out evenly among its steps.
             size = self.watch.between(note["since"], steps[-1][0])[0] // processes
             steps = [(end, 1, computed) for end, _, computed in steps]
+            if note["process"] == 0:  # the others keep step with it
+                self.watch.stepped(len(steps))
         steps = [(utc(end), each, computed) for end, each, computed in steps]
         self.recorder.add_steps(note["process"], processes, utc(note["since"]), steps)
         return size
@@ -188,11 +190,12 @@ class Phases:
         tallies = [Tally(**tally) for report in reports for tally in report["tallies"]]
         read = sum(tally.bytes for tally in tallies) if self._begun.reads_files else None
         watch = self.watch if self._begun.name == self._watched_phase else None
+        ahead = sum(tally.ahead_bytes for tally in tallies)
         if watch:
             await watch.observe(epoch_ends=not reports[0]["goes_on"])
-            read = watch.credit(read or 0)
+            read, ahead = watch.credit(read or 0, ahead)
         self._counters = await asyncio.to_thread(self.meter.read)
-        usage = self.meter.between(self._begun.counters, self._counters, read)
+        usage = self.meter.between(self._begun.counters, self._counters, (read or 0) + ahead)
         cached = watch.found_cached() if watch and self.lightly else self._begun.cached_bytes
         usage = usage.model_copy(update={"cached_bytes": cached})
         start, end = min(each["start"] for each in reports), max(each["end"] for each in reports)
@@ -202,7 +205,8 @@ class Phases:
         for name in dict.fromkeys(tally.name for tally in tallies):
             phase = self._phase([each for each in tallies if each.name == name], start, end, usage)
             if watch and watch.wanted.sampled:
-                phase = phase.model_copy(update={"bytes": watch.settle(read or 0, usage)})
+                credit = watch.settle(read or 0, ahead, usage)
+                phase = phase.model_copy(update={"bytes": credit, "ahead_bytes": ahead or None})
             self.done.append(phase)
             if name == self._main_phase:
                 window = phase.start.timestamp(), phase.end.timestamp()
@@ -240,6 +244,7 @@ class Phases:
             start=datetime.fromtimestamp(self.barrier.utc(start), UTC),
             end=datetime.fromtimestamp(self.barrier.utc(end), UTC),
             bytes=sum(part.bytes for part in parts),
+            ahead_bytes=sum(part.ahead_bytes for part in parts) or None,
             samples=sum(part.samples for part in parts),
             steps=min(steps, default=None),
             compute_seconds=fmean(computed) if computed else None,

@@ -30,9 +30,7 @@ _SHARED_BYTES, _LARGEST_EXTENT = 8 * MIB, 64 * MIB
 """Readers share no file that is smaller than the first."""
 
 
-def scatter_of(
-    watch: Watch, phases: Sequence[Phase], opened: Sequence[int], loaders: int
-) -> Scatter | None:
+def scatter_of(watch: Watch, phases: Sequence[Phase], opened: Sequence[int]) -> Scatter | None:
     """How the job reads files of these sizes, in what reaches the storage, unless that is whole."""
     if watch.sweeps() or not ((access := watch.access()) and any(opened)):
         return None
@@ -43,13 +41,13 @@ def scatter_of(
     heads = access.opens > 4 * access.epochs * max(1, access.workers or access.opens)
     if not (heads or (jumps and 3 * jumps >= access.runs)):
         return None
-    ahead = loaders * sum(p.observed.ahead_bytes or 0 for p in phases if p.observed)
     credited = sum(p.bytes for p in phases if p.steps)
+    ahead = sum(p.ahead_bytes or 0 for p in phases)
     needed = access.fetched_bytes or credited + ahead or access.read_bytes
     # A run that finds its pages in the cache asks the storage for nothing.
     runs = (access.runs * min(1, needed / (access.read_bytes or 1)) + faults) or 1
-    # The demand leaves out the footers of rows that were not reached, so the ceiling must too.
-    size = _in_pages(needed * (1 - ahead / (access.read_bytes or 1)) / runs)
+    # The demand leaves out what was read ahead. Large footers would else swell the ceiling alone.
+    size = _in_pages(needed * (credited / (credited + ahead) if ahead else 1) / runs)
     if size > min(_LARGEST_RUN, mean / 2):
         return None
     each_open = max(1, round(runs / access.opens)) if access.opens else None

@@ -87,7 +87,7 @@ class Trial:
             nonlocal timed
             if conclude:
                 await conclude()
-            if note := self.timekeeper.watch and self.timekeeper.watch.unseen():
+            if note := self.timekeeper.watch and self.timekeeper.watch.note():
                 self.notes.append(note)
             timed = True
             await self._keep()
@@ -127,8 +127,9 @@ class Trial:
         self._probed, watch = True, self.timekeeper.watch
         opened = list(self.timekeeper.opened().values())
         mean = share.bytes / share.files if share else 0
-        sizes, workload = opened if any(opened) else [int(mean)], self.pod.spec.workload.chosen
-        own = watch and probes.scatter_of(watch, self.phases, sizes, workload.loaders_per_pod)
+        own = watch and probes.scatter_of(
+            watch, self.phases, opened if any(opened) else [int(mean)]
+        )
         agreed = await self.barrier.meet(saves is None, scatter=own)
         driver = await asyncio.to_thread(
             probes.driver,

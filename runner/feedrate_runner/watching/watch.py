@@ -13,6 +13,7 @@ from feedrate_api.records.watching import Access, ReadersTime
 from feedrate_runner.in_engine import sampler
 from feedrate_runner.pod.context import PodContext
 from feedrate_runner.watching import library
+from feedrate_runner.watching.consumption import Consumption
 from feedrate_runner.watching.ledger import Bytes, Counts, Ledger
 from feedrate_runner.watching.sampling import Sampling
 from feedrate_runner.watching.serving import POLL_SECONDS, Serving, SoFar
@@ -30,6 +31,8 @@ class Watching:
     """Whether its driver runs the sampler, and is credited with what the storage had to give."""
     package: str | None = None
     """That of the user's own code."""
+    most_steps: int | None = None
+    """After which an epoch ends, whatever the loader has read."""
 
 
 class Watch:
@@ -43,7 +46,8 @@ class Watch:
         """Why the job's calls cannot be counted."""
         self._pod, self._ledger, self._sampling = pod, Ledger(roots, evicts), Sampling()
         self._earlier, self._now, self._epochs, self._workers = Counts(), Counts(), 0, 0
-        self._root, self._credited, self._held = roots[0], 0, 0
+        self._root, self._credited, self._ahead, self._held = roots[0], 0, 0, 0
+        self._consumption, self._goes_on = Consumption(), False
         self._real_root = f"{roots[1]}/"
         self.serving = Serving()
 
@@ -61,11 +65,16 @@ class Watch:
 
     async def begin_epoch(self) -> None:
         self._earlier, self._now = _sum(self._earlier, self._now), Counts()
-        self._epochs, self._credited, self._held = self._epochs + 1, 0, 0
+        self._epochs, self._credited, self._ahead, self._held = self._epochs + 1, 0, 0, 0
+        self._consumption = Consumption()
         self._ledger.begin_epoch()
         await self._sampling.look()  # what is mapped already was not fetched in this epoch
         self.serving.begin_epoch(self._so_far())
         self._sampling.timing = True
+
+    def stepped(self, steps: int) -> None:
+        """Each accelerator has just ended so many more, fed by a user's loader."""
+        self._consumption.note(steps, self._ledger.total("read_bytes"))
 
     async def observe(self, epoch_ends: bool) -> None:
         """Take the counts of this epoch so far. Later calls count only if this is done again."""
@@ -73,24 +82,36 @@ class Watch:
         if epoch_ends:
             self._sampling.timing = False
             await self._sampling.look()
-        self._now = self._ledger.counts()
+        self._now, self._goes_on = self._ledger.counts(), not epoch_ends
         self._workers = max(self._workers, self._now.totals["workers"])
 
-    def credit(self, counted: int) -> int:
-        """What the storage had to give for a phase in which the driver counted so many bytes."""
+    def credit(self, counted: int, ahead: int) -> tuple[int, int]:
+        """What the storage had to give for a phase's steps, and for later ones.
+
+        The arguments are the driver's own count of those.
+        """
         size = self._now.bytes
         if not (self.wanted.sampled and size.needed):
-            return counted
+            return counted, ahead
         if counted and not size.matter(size.mapped):
             # The driver knows which of the bytes that were read went into its steps.
-            return round(counted * max(1, size.needed / size.read)) if size.read else counted
-        return max(0, round(size.needed) - self._credited)
+            times = max(1, size.needed / size.read) if size.read else 1
+            return round((counted + ahead) * times) - ahead, ahead
+        credit = max(0, round(size.needed * self._consumed()) - self._credited)
+        return credit, max(0, round(size.needed) - self._credited - credit) - self._ahead
 
-    def settle(self, credit: int, usage: Usage) -> int:
+    def _consumed(self) -> float:
+        """The share of this epoch's bytes so far. A mapping's are not counted step by step."""
+        size, most = self._now.bytes, self.wanted.most_steps
+        cut_short = most and (self._goes_on or self._consumption.steps == most)
+        unseen = size.matter(size.mapped + size.unseen)
+        return (self._consumption.share() if cut_short and not unseen else None) or 1
+
+    def settle(self, credit: int, ahead: int, usage: Usage) -> int:
         """Where read-ahead could not be seen file by file, the kernel's own count has it."""
-        self._credited += credit
-        size = self._now.bytes
-        return max(credit, usage.arrived_bytes or 0) if size.matter(size.unsure) else credit
+        self._credited, self._ahead = self._credited + credit, self._ahead + ahead
+        size, arrived = self._now.bytes, (usage.arrived_bytes or 0) - ahead
+        return max(credit, arrived) if size.matter(size.unsure) else credit
 
     def found_cached(self) -> int | None:
         """Of the files that were opened since this was last asked. None if the kernel won't say."""
@@ -108,8 +129,8 @@ class Watch:
             for path, size in files.items()
         }
 
-    def unseen(self) -> str | None:
-        """For the report."""
+    def note(self) -> str | None:
+        """What the report should say of the job's bytes."""
         if self.problem:
             return (
                 "The job's calls on its files could not be counted, since the library for that "
@@ -119,6 +140,12 @@ class Watch:
             return (
                 f"The loader was not seen to read any file in {self._root}, so its bytes are not "
                 "known. Does it read from elsewhere, or from a copy that it made?"
+            )
+        last = self._consumption
+        if last.steps == self.wanted.most_steps and not last.share() and last.mostly_at_the_start():
+            return (
+                "The loader read most of its bytes as it started, and too unevenly afterwards to "
+                "give a rate. All of them count, so the demand may be too high. Raise maxBatches."
             )
         return None
 

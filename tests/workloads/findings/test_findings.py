@@ -100,6 +100,45 @@ def test_a_buffer_that_fills_is_a_slow_start_and_no_fall(tmp_path, storage):
     assert found["startUp"]["firstBatchSeconds"] == pytest.approx(800 * 64 / 1024 / 12, rel=0.2)
 
 
+@pytest.mark.parametrize(
+    ("buffer", "weakness", "cause", "room"),
+    [
+        (1, {"read_mib_per_second": 35}, "None", 3),
+        (200, {"read_mib_per_second": 35}, "None", 3),
+        (1000, {"read_mib_per_second": 35}, "StartUp", 3),
+        (1000, {"read_mib_per_second": 7}, "Bandwidth", 0),
+        (500, {"read_mib_per_second": 35, "stream_mib_per_second": 3}, "Latency", 3),
+    ],
+)
+def test_what_is_left_in_a_shuffle_buffer_is_no_demand(
+    tmp_path, storage, buffer, weakness, cause, room
+):
+    """The steps take 1,280 samples, and each of two workers holds `buffer` more."""
+    shards(storage, 16, 480)
+    storage.plant(**weakness)
+    diagnosis = point(tmp_path, "buffered", {"buffer": buffer}, maxBatches=80)["diagnosis"]
+    each = (storage.backing / "own/0.tar").stat().st_size / 480
+    assert diagnosis["demandMibPerSecond"] == pytest.approx(160 * each / MIB, rel=0.05)
+    assert (diagnosis["cause"], diagnosis["acceleratorsFed"]) == (cause, room)
+
+
+def test_nor_is_it_where_saves_cut_the_epoch_into_phases(tmp_path, storage):
+    shards(storage, 16, 480)
+    storage.plant(read_mib_per_second=35)
+    saving = {"size": "1Mi", "everySteps": 10}
+    found = point(tmp_path, "buffered", {"buffer": 200}, maxBatches=80, checkpoint=saving)
+    each = (storage.backing / "own/0.tar").stat().st_size / 480
+    assert found["demandMibPerSecond"] == pytest.approx(160 * each / MIB, rel=0.05)
+    assert (found["verdict"], found["decay"]) == ("valid", None)
+
+
+def test_a_loader_that_reads_all_as_it_starts_is_given_no_rate(tmp_path, storage):
+    shards(storage, 2, 960)
+    found = point(tmp_path, "buffered", {"buffer": 960})
+    assert any("the demand may be too high" in note for note in found["notes"])
+    assert found["demandMibPerSecond"] == pytest.approx(20, rel=0.05)
+
+
 def test_large_row_groups_are_no_pause_of_the_storage(tmp_path, storage):
     parquet_folder(storage.backing / "own", files=6, groups=1, rows=640, width=6400)
     storage.plant(read_mib_per_second=20)

@@ -93,12 +93,16 @@ def test_a_column_costs_the_blocks_that_it_lies_in(tmp_path, storage):
 
 
 @pytest.mark.parametrize(("limit", "most"), [("read_mib_per_second", 3), ("reads_per_second", 40)])
-@pytest.mark.parametrize("statistics", [False, True], ids=["small footers", "large footers"])
+@pytest.mark.parametrize(("statistics", "width"), [(False, 512), (True, 512), (True, 16)])
 def test_a_few_steps_bear_only_their_part_of_a_parquet_footer(
-    tmp_path, storage, statistics, limit, most
+    tmp_path, storage, statistics, width, limit, most
 ):
-    """Each of a file's 400 row groups is a step, and the trial takes an eighth of them."""
-    group = pa.table({f"c{n}": [os.urandom(512) for _ in range(64)] for n in range(20)})
+    """Each of a file's 400 row groups is a step, and the trial takes an eighth of them.
+
+    Statistics make the footer large. A narrow column brings several times its bytes, in pages.
+    """
+    widths = {f"c{n}": 512 for n in range(20)} | {"c3": width}
+    group = pa.table({name: [os.urandom(each) for _ in range(64)] for name, each in widths.items()})
     options = {"use_dictionary": False, "write_statistics": statistics}
     first = storage.backing / "own/0.parquet"
     pq.write_table(pa.concat_tables([group] * 400), first, 64, **options)

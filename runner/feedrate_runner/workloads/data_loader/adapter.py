@@ -47,7 +47,7 @@ async def measure(workload: DataLoader, trial: Trial) -> None:
     trial.prefetch_steps = workload.workers * workload.prefetch
     checkpoints, torchs = await _checkpoints(workload, trial)
     package = users_code.package_of(workload.factory) if workload.factory else None
-    await trial.watch(Watching(sampled=True, package=package))
+    await trial.watch(Watching(sampled=True, package=package, most_steps=workload.max_batches))
     async with access(workload, trial.pod) as env, lockstep(trial, workload) as hub:
         job = config.Job(
             epochs=workload.epochs,

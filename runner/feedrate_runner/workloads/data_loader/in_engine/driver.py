@@ -71,8 +71,7 @@ class TorchLoader(Loader):
 
     def settle(self, tally: Tally) -> None:
         tally.bytes += self._spare_bytes
-        if self._ahead_bytes:
-            tally.seen["ahead_bytes"] = self._ahead_bytes
+        tally.ahead_bytes += self._ahead_bytes
         self._spare_bytes = self._ahead_bytes = 0
 
     def _loader(self, samples: Samples | ThisEpoch) -> Iterable[Batch]:
