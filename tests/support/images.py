@@ -56,11 +56,10 @@ class Images:
 
     def _keep_little(self, name):
         """The registry has the image now. buildah keeps only the latest of those that most use."""
-        if name in _USED_BY_MOST and self.checkout == ROOT:
-            spare = [x for x in _built(name) if not x.endswith(f":{self.tag}")]
-        else:
-            spare = [x for x in _built(name) if x.endswith(f":{self.tag}")]
-        if spare:
+        built = set(_built(name))
+        latest = {image for image in built if image.endswith(f":{self.tag}")}
+        is_kept = name in _USED_BY_MOST and self.checkout == ROOT
+        if spare := built - latest if is_kept else latest:
             run(RIG / "buildah", "rmi", *spare)
 
     def _variables(self):
@@ -80,7 +79,7 @@ def _built(name):
 
 def _pull(image):
     """Now, so that the first pull does not count against some test's time-out."""
-    for node in NODES:
+    for node in NODES:  # in turn, so that only one holds the layers twice
         _ctr(node, "images", "pull", "--plain-http", image)
         _ctr(node, "content", "prune", "references")  # or it keeps each layer packed as well
 
