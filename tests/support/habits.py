@@ -74,6 +74,19 @@ def buffered(path, batch_size, workers, buffer, **_):
     return DataLoader(lengths, batch_size, num_workers=workers)
 
 
+def indexed(path, batch_size, **_):
+    """Reads an index once, and then a few bytes of each file."""
+    Path(path, "index").read_bytes()
+    files = sorted(Path(path).glob("*.bin"))
+    for start in range(0, len(files), batch_size):
+        yield [_head(file) for file in files[start : start + batch_size]]
+
+
+def _head(file):
+    with file.open("rb", 0) as stream:
+        return stream.read(100)
+
+
 class Files(Dataset):
     def __init__(self, path):
         self.files = [file for file in sorted(Path(path).iterdir()) if file.is_file()]

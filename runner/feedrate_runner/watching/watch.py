@@ -95,17 +95,21 @@ class Watch:
             return counted, ahead
         if counted and not size.matter(size.mapped):
             # The driver knows which of the bytes that were read went into its steps.
-            times = max(1, size.needed / size.read) if size.read else 1
-            return round((counted + ahead) * times) - ahead, ahead
-        credit = max(0, round(size.needed * self._consumed()) - self._credited)
+            if not size.read:
+                return counted, ahead
+            once = round(ahead * size.distinct / size.read)  # many workers may read one footer
+            return max(counted, round((counted + ahead) * size.needed / size.read) - once), once
+        credit = max(0, round(size.needed - self._unconsumed()) - self._credited)
         return credit, max(0, round(size.needed) - self._credited - credit) - self._ahead
 
-    def _consumed(self) -> float:
-        """The share of this epoch's bytes so far. A mapping's are not counted step by step."""
+    def _unconsumed(self) -> float:
+        """At least so many of this epoch's bytes. The kernel's read-ahead stays with the steps."""
         size, most = self._now.bytes, self.wanted.most_steps
         cut_short = most and (self._goes_on or self._consumption.steps == most)
-        unseen = size.matter(size.mapped + size.unseen)
-        return (self._consumption.share() if cut_short and not unseen else None) or 1
+        if not cut_short or size.matter(size.mapped + size.unseen):  # whose bytes have no times
+            return 0
+        share = self._consumption.share()
+        return max(0, size.distinct - share * size.read) if share else 0
 
     def settle(self, credit: int, ahead: int, usage: Usage) -> int:
         """Where read-ahead could not be seen file by file, the kernel's own count has it."""

@@ -132,6 +132,16 @@ def test_nor_is_it_where_saves_cut_the_epoch_into_phases(tmp_path, storage):
     assert (found["verdict"], found["decay"]) == ("valid", None)
 
 
+def test_an_index_is_left_out_and_what_small_reads_fetch_is_not(tmp_path, storage):
+    sparse(storage, 2000, 256 * KIB)
+    (storage.backing / "own/index").write_bytes(bytes(40 * MIB))
+    with (storage.path / "own/1999.bin").open("rb", 0) as plain:
+        plain.read(100)
+    each = storage.counts()["read_bytes"]
+    found = point(tmp_path, "indexed")
+    assert found["demandMibPerSecond"] == pytest.approx(160 * each / MIB, rel=0.1)
+
+
 def test_a_loader_that_reads_all_as_it_starts_is_given_no_rate(tmp_path, storage):
     shards(storage, 2, 960)
     found = point(tmp_path, "buffered", {"buffer": 960})
