@@ -87,8 +87,8 @@ class Tally:
 
     name: str
     bytes: int = 0
-    ahead_bytes: int = 0
     samples: int = 0
+    ahead_bytes: int = 0
     steps: int | None = None
     compute_seconds: float | None = None
     latencies: list[float] = field(default_factory=list)
