@@ -104,7 +104,7 @@ def test_a_buffer_that_fills_is_a_slow_start_and_no_fall(tmp_path, storage):
     ("buffer", "weakness", "cause", "room"),
     [
         (1, {"read_mib_per_second": 35}, "None", 3),
-        (200, {"read_mib_per_second": 35}, "None", 3),
+        (500, {"read_mib_per_second": 35}, "StartUp", 3),
         (1000, {"read_mib_per_second": 35}, "StartUp", 3),
         (1000, {"read_mib_per_second": 7}, "Bandwidth", 0),
         (500, {"read_mib_per_second": 35, "stream_mib_per_second": 3}, "Latency", 3),
