@@ -209,3 +209,29 @@ def test_a_file_is_not_taken_for_the_next_that_gets_its_place_during_a_look(disk
     subprocess.run([sys.executable, "-c", WHILE_LOOKED_AT, entry], cwd=disk, env=env, check=True)
     seen = ledger.counts().bytes
     assert (seen.mapped, seen.blind, ledger.total("fetched")) == (mapped, 0, 0)
+
+
+READS_WHILE_LOOKED_AT = """
+import ctypes, os, threading
+def look(library):
+    while True:
+        library.feedrate_look(True)
+def read():
+    for name in sorted(os.listdir()):
+        with open(name, "rb", 0) as file:
+            file.read()
+threading.Thread(target=look, args=[ctypes.CDLL(None)], daemon=True).start()
+for _ in range(3):
+    threading.Thread(target=read).start()
+"""
+
+
+def test_what_a_job_reads_during_the_first_look_at_a_file_was_not_cached(disk):
+    for number in range(1000):
+        with (disk / str(number)).open("wb") as hole:
+            hole.truncate(1 << 16)
+    (ledger := Ledger([str(disk)], evicts=False)).begin_epoch()
+    env = {"LD_PRELOAD": str(library.ensure()), "FEEDRATE_LEDGER": ledger.path}
+    subprocess.run([sys.executable, "-c", READS_WHILE_LOOKED_AT], cwd=disk, env=env, check=True)
+    seen = ledger.counts().bytes
+    assert (seen.read, seen.held) == (pytest.approx(3000 << 16), 0)

@@ -28,7 +28,7 @@ enum { ROOTS = 3, PATH_BYTES = 4096, SLOTS = 16384, SLOTS_PER_LEVEL = 256, PARTS
 enum { DESCRIPTORS = 65536, MAPPINGS = 8192 };
 enum { EVICTIONS = 256, LONGEST_EVICTION_MS = 30000 };
 enum { GAP_BYTES = 4096 };  // a read that skips no more than this is still in order
-enum { CHUNK_PAGES = 256, CHUNKS_LOOKED_AT = 1024, FREE_LOOKS = 8 };
+enum { CHUNK_PAGES = 256, CHUNKS_LOOKED_AT = 1024, FREE_LOOKS = 8, LONGEST_FIRST_LOOK_MS = 1000 };
 enum { LOOK_SHARE = 100, LOOK_SHARE_IF_DROPPED = 5 };  // each open is then worth a look
 enum { SETTLED_SECONDS = 10 };  // between looks at a file that is cached whole
 enum { KEPT_VIEWS = 256, READ_AHEAD_NS = 250000000 };
@@ -298,10 +298,18 @@ void feedrate_look(bool at_once) {
 
 // --- Counting ---
 
+// Another thread may be taking a file's first look, and would find cached what this one then read.
+static void await_first_look(struct slot *slot) {
+    for (int ms = 0; slot && !__atomic_load_n(&slot->looks, __ATOMIC_SEQ_CST) && slot->next_look == UINT64_MAX; ms++)
+        if (ms < LONGEST_FIRST_LOOK_MS) usleep(1000);
+        else SWAP(slot->next_look, UINT64_MAX, 0);  // its process was killed
+}
+
 static void first_use_in_epoch(struct descriptor *descriptor, int fd) {
     if (descriptor->epoch == ledger->epoch) return;
     descriptor->epoch = ledger->epoch, descriptor->slot = slot_of(descriptor->file);
     look(descriptor->slot, descriptor->file, 0, fd, OWN, false);  // some mounts drop a file's pages at each open
+    await_first_look(descriptor->slot);
     count_worker();
 }
 
