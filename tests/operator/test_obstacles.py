@@ -202,3 +202,15 @@ def test_a_stock_out_is_shown_and_waited_for_until_the_pod_has_a_node():
     children.condition(scene.pods[1], "PodScheduled", scene.now)
     scene.decide()
     assert scene.progressing.reason == "Starting"
+
+
+def test_a_trouble_that_has_passed_gives_way_to_the_one_that_followed():
+    scene = mount_fails("failed to fetch PVC from API server: no relationship found")
+    scene.now += timedelta(seconds=20)
+    scene.warn(scene.pods[0], "FailedMount", "/absent is not a directory", lasting=15)
+    scene.decide()
+    assert "/absent is not a directory" in scene.status.message
+    scene.now += timedelta(seconds=10)
+    scene.warn(scene.pods[0], "FailedMount", "Unable to attach or mount volumes: timed out")
+    scene.decide()
+    assert "/absent is not a directory" in scene.status.message

@@ -22,6 +22,8 @@ _STAGES: dict[str, Stage] = {
 }
 TELLING_WARNINGS = frozenset(_STAGES)
 
+_SUMMARY = "Unable to attach or mount volumes"
+"""The kubelet's word on all of a pod's volumes, which says less than a driver's own error."""
 _ORDINARY_WAITS = ("ContainerCreating", "PodInitializing", "")
 _CANNOT: dict[Stage, str] = {
     "create": "cannot be created",
@@ -108,14 +110,16 @@ def _told(who: str, warnings: list[WarningEvent]) -> Iterator[_Evidence]:
 
 
 def _weigh(evidence: Iterable[_Evidence]) -> Obstacle | None:
-    # Messages about one trouble differ in their details. The first stands for all.
+    # Messages about one trouble differ in their details. The first stands for all, unless
+    # it had ended before the next began, as a node's brief lack of rights to a new claim does.
     troubles: dict[Remedy, _Evidence] = {}
     for each in evidence:
         if remedy := remedy_for(each.stage, each.said):
             known = troubles.setdefault(remedy, each)
             if known.who == each.who and known.last and each.last:
                 first, last = min(known.first, each.first), max(known.last, each.last)
-                troubles[remedy] = replace(known, first=first, last=last)
+                follows = known.last < each.first and not each.said.startswith(_SUMMARY)
+                troubles[remedy] = replace(each if follows else known, first=first, last=last)
     obstacles = [_obstacle(*trouble) for trouble in reversed(troubles.items())]
     return min(obstacles, key=lambda each: each.hopeless_at is None, default=None)
 
