@@ -192,8 +192,9 @@ class Phases:
         watch = self.watch if self._begun.name == self._watched_phase else None
         ahead = sum(tally.ahead_bytes for tally in tallies)
         if watch:
-            await watch.observe(epoch_ends=not reports[0]["goes_on"])
-            read, ahead = watch.credit(read or 0, ahead)
+            epoch_ends = not reports[0]["goes_on"]
+            await watch.observe(epoch_ends)
+            read, ahead = watch.credit(read or 0, ahead, epoch_ends)
         self._counters = await asyncio.to_thread(self.meter.read)
         usage = self.meter.between(self._begun.counters, self._counters, (read or 0) + ahead)
         cached = watch.found_cached() if watch and self.lightly else self._begun.cached_bytes

@@ -13,7 +13,7 @@ from feedrate_api.records.watching import Access, ReadersTime
 from feedrate_runner.in_engine import sampler
 from feedrate_runner.pod.context import PodContext
 from feedrate_runner.watching import library
-from feedrate_runner.watching.consumption import Consumption
+from feedrate_runner.watching.credit import Credit
 from feedrate_runner.watching.ledger import Bytes, Counts, Ledger
 from feedrate_runner.watching.sampling import Sampling
 from feedrate_runner.watching.serving import POLL_SECONDS, Serving, SoFar
@@ -46,9 +46,8 @@ class Watch:
         """Why the job's calls cannot be counted."""
         self._pod, self._ledger, self._sampling = pod, Ledger(roots, evicts), Sampling()
         self._earlier, self._now, self._epochs, self._workers = Counts(), Counts(), 0, 0
-        self._root, self._credited, self._ahead, self._held = roots[0], 0, 0, 0
-        self._consumption, self._goes_on = Consumption(), False
-        self._real_root = f"{roots[1]}/"
+        self._root, self._real_root = roots[0], f"{roots[1]}/"
+        self._credit, self._held = Credit(wanted.most_steps), 0
         self.serving = Serving()
 
     @asynccontextmanager
@@ -65,8 +64,8 @@ class Watch:
 
     async def begin_epoch(self) -> None:
         self._earlier, self._now = _sum(self._earlier, self._now), Counts()
-        self._epochs, self._credited, self._ahead, self._held = self._epochs + 1, 0, 0, 0
-        self._consumption = Consumption()
+        self._epochs += 1
+        self._credit, self._held = Credit(self.wanted.most_steps), 0
         self._ledger.begin_epoch()
         await self._sampling.look()  # what is mapped already was not fetched in this epoch
         self.serving.begin_epoch(self._so_far())
@@ -74,7 +73,7 @@ class Watch:
 
     def stepped(self, steps: int) -> None:
         """Each accelerator has just ended so many more, fed by a user's loader."""
-        self._consumption.note(steps, self._ledger.total("read_bytes"))
+        self._credit.consumption.note(steps, self._ledger.total("read_bytes"))
 
     async def observe(self, epoch_ends: bool) -> None:
         """Take the counts of this epoch so far. Later calls count only if this is done again."""
@@ -82,40 +81,16 @@ class Watch:
         if epoch_ends:
             self._sampling.timing = False
             await self._sampling.look()
-        self._now, self._goes_on = self._ledger.counts(), not epoch_ends
+        self._now = self._ledger.counts()
         self._workers = max(self._workers, self._now.totals["workers"])
 
-    def credit(self, counted: int, ahead: int) -> tuple[int, int]:
-        """What the storage had to give for a phase's steps, and for later ones.
-
-        The arguments are the driver's own count of those.
-        """
-        size = self._now.bytes
-        if not (self.wanted.sampled and size.needed):
+    def credit(self, counted: int, ahead: int, epoch_ends: bool) -> tuple[int, int]:
+        if not self.wanted.sampled:
             return counted, ahead
-        if counted and not size.matter(size.mapped):
-            # The driver knows which of the bytes that were read went into its steps.
-            if not size.read:
-                return counted, ahead
-            once = round(ahead * size.distinct / size.read)  # many workers may read one footer
-            return max(counted, round((counted + ahead) * size.needed / size.read) - once), once
-        credit = max(0, round(size.needed - self._unconsumed()) - self._credited)
-        return credit, max(0, round(size.needed) - self._credited - credit) - self._ahead
-
-    def _unconsumed(self) -> float:
-        """At least so many of this epoch's bytes. The kernel's read-ahead stays with the steps."""
-        size, most = self._now.bytes, self.wanted.most_steps
-        cut_short = most and (self._goes_on or self._consumption.steps == most)
-        if not cut_short or size.matter(size.mapped + size.unseen):  # whose bytes have no times
-            return 0
-        share = self._consumption.share()
-        return max(0, size.distinct - share * size.read) if share else 0
+        return self._credit.due(self._now.bytes, counted, ahead, epoch_ends)
 
     def settle(self, credit: int, ahead: int, usage: Usage) -> int:
-        """Where read-ahead could not be seen file by file, the kernel's own count has it."""
-        self._credited, self._ahead = self._credited + credit, self._ahead + ahead
-        size, arrived = self._now.bytes, (usage.arrived_bytes or 0) - ahead
-        return max(credit, arrived) if size.matter(size.unsure) else credit
+        return self._credit.settle(self._now.bytes, credit, ahead, usage)
 
     def found_cached(self) -> int | None:
         """Of the files that were opened since this was last asked. None if the kernel won't say."""
@@ -145,8 +120,7 @@ class Watch:
                 f"The loader was not seen to read any file in {self._root}, so its bytes are not "
                 "known. Does it read from elsewhere, or from a copy that it made?"
             )
-        last = self._consumption
-        if last.steps == self.wanted.most_steps and not last.share() and last.mostly_at_the_start():
+        if self._credit.may_be_too_high():
             return (
                 "The loader read most of its bytes as it started, and too unevenly afterwards to "
                 "give a rate. All of them count, so the demand may be too high. Raise maxBatches."

@@ -154,7 +154,9 @@ class _Probes:
         return link.total(moved / max(seconds, end - start))
 
     def _tally(self, name: str, reads: Reads, done: list[Done]) -> Tally:
-        tally = Tally(name, sum(each.bytes for each in done), sum(each.reads for each in done))
+        tally = Tally(
+            name, bytes=sum(each.bytes for each in done), samples=sum(each.reads for each in done)
+        )
         repeated = round(sum(each.repeated_bytes for each in done))
         tally.probed = {"readers": reads.readers, "repeated_bytes": repeated}
         if (scatter := self._link.config["scatter"]) and reads.way in ("job", "small"):

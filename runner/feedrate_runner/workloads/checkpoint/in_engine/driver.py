@@ -53,7 +53,7 @@ def _timed(
     seconds = time.monotonic() - start
     link.moved(size)  # only now: until it is synced, a write may be in memory alone
     calls.look(at_once=True)  # which also lets go of the files, so that they can be deleted
-    link.end(Tally(phase, size, 1, seen=seen), at=start + seconds)
+    link.end(Tally(phase, bytes=size, samples=1, seen=seen), at=start + seconds)
     file = Path(f"rank-{link.process}.json")
     timings = json.loads(file.read_bytes()) if file.exists() else []
     spent = {"seconds": seconds, "contentSeconds": rank.content_seconds}

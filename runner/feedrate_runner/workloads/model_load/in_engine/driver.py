@@ -36,7 +36,7 @@ class Rank:
         times, ended = self._copy(), time.monotonic()
         calls.look(at_once=True)
         tensors = 0 if self._link.process else len(times)
-        self._link.end(Tally(phase, self._bytes(), tensors), at=ended)
+        self._link.end(Tally(phase, bytes=self._bytes(), samples=tensors), at=ended)
         return times
 
     def load_again(self, first: list[float], seconds: float) -> None:
@@ -51,7 +51,8 @@ class Rank:
             link.begin_probe("loadAgain")
             began, times = time.monotonic(), self._copy(count)
             size = round(self._bytes() * first[count - 1] / first[-1])
-            link.end(Tally("loadAgain", size, count, probed={"readers": 1}), at=began + times[-1])
+            tally = Tally("loadAgain", bytes=size, samples=count, probed={"readers": 1})
+            link.end(tally, at=began + times[-1])
 
     def _bytes(self) -> int:
         return round(self._share * sum(self._files.values()))
