@@ -104,6 +104,15 @@ def test_where_cpus_cannot_feed_it_no_workers_are_advised_onto_the_trainers(tmp_
     assert "each pod needs about 8 CPUs" in diagnosis.remedy
 
 
+@pytest.mark.parametrize(("memory", "blamed"), [(64 * GIB, False), (GIB, True)])
+def test_memory_is_blamed_for_too_few_readers_only_where_it_is_short(tmp_path, memory, blamed):
+    made = watched(reading(1.6, ceiling=50, stream=8), waiting=0.125, computing=0.5)
+    made["host"] |= {"cpus": 1, "memoryBytes": memory}
+    remedy = diagnosis_of(tmp_path, made).remedy
+    assert "it takes about 6 readers for each accelerator" in remedy
+    assert ("memory" in remedy) == blamed
+
+
 @pytest.mark.parametrize(("waiting", "cause"), [(0.45, "Loader"), (0, "Bandwidth")])
 def test_readers_that_queue_for_a_cpu_are_given_no_more_and_blame_no_storage(
     tmp_path, waiting, cause

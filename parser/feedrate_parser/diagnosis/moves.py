@@ -186,6 +186,12 @@ def most_readers(seen: Evidence) -> int:
     return min(MOST_READERS, int(seen.most_readers or MOST_READERS))
 
 
+def can_have_readers(seen: Evidence, count: int) -> bool:
+    """Whether the pods have the files and the memory for so many."""
+    settings = of_the_workload(seen, {seen.readers.field: count})
+    return count <= (seen.most_readers or count) and bool(runnable(seen, settings))
+
+
 def settings_of(seen: Evidence, setup: Setup) -> Parameters:
     """Empty if no manifest can have that, or no node has the memory."""
     workload, shape = seen.spec.workload.chosen, setup.found.shape

@@ -23,7 +23,7 @@ class Tuning:
     lacking: list[Limit] = field(default_factory=list)
     """What keeps the job below its target even then, the gravest first."""
     readers: int | None = None
-    """That each accelerator needs, where it cannot be given them."""
+    """That each accelerator needs, where the advice gives it fewer."""
     cpus: int | None = None
     """That each pod needs, where it has too few."""
     fewer_saves: float | None = None

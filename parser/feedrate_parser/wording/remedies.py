@@ -6,7 +6,7 @@ from feedrate_parser import words
 from feedrate_parser.diagnosis import Analysis
 from feedrate_parser.diagnosis.evidence import Evidence
 from feedrate_parser.diagnosis.findings import ServerCache
-from feedrate_parser.diagnosis.moves import CPU_LIMIT, TRAINER_CPUS
+from feedrate_parser.diagnosis.moves import CPU_LIMIT, TRAINER_CPUS, can_have_readers
 from feedrate_parser.diagnosis.trying import Climb
 from feedrate_parser.model import Limit
 from feedrate_parser.wording.doubts import more_cpu_for_gcsfuse
@@ -113,6 +113,8 @@ def _of_readers(readers: int, seen: Evidence) -> str:
         files = round(seen.files * readers / seen.most_readers)
         split = f"split a pod's {seen.files} into {files} or more"
         return f"{takes}, each with a file of its own, so {split}"
+    if can_have_readers(seen, readers):  # they were not advised, since another limit binds first
+        return takes
     return f"{takes}, which is more than the pods have memory or files for"
 
 
