@@ -43,14 +43,15 @@ def claims_of(report: dict[str, Any], name: str) -> Claims:
     # People read the sentence and programs the fields, and either can mislead.
     opening, sure = run["answer"].partition(":")[0], point["verdict"] == "valid"
     answer = {True: "Yes", False: "No"}.get(busy["fed"] if sure else None, "Not proven")
-    bound = "at least" * diagnosis.get("feedsAtLeast", not diagnosis.get("ceilingReached"))
+    at_most = "at most" * (diagnosis.get("ceilingOnFirstReads") is False)
+    at_least = diagnosis.get("feedsAtLeast", not diagnosis.get("ceilingReached"))
     advice = diagnosis.get("advice") or {}
     return Claims(
         opening if opening in ("Yes", "No") else answer,
         busy["overall"],
         diagnosis.get("cause", "Unknown"),
         diagnosis.get("acceleratorsFed"),
-        "at most" if diagnosis.get("ceilingOnFirstReads") is False else bound,
+        "at least" if at_least else at_most,
         advice.get("set") if advice.get("works") is not False else None,
     )
 

@@ -162,6 +162,23 @@ def test_the_answer_is_read_from_the_sentence_and_the_fields(sentence, fed, verd
     assert claims_of(report, "case-2").answer == expected
 
 
+@pytest.mark.parametrize(
+    ("at_least", "first_reads", "expected"),
+    [
+        (False, True, ""),
+        (False, False, "at most"),
+        (True, True, "at least"),
+        (True, False, "at least"),
+    ],
+)
+def test_the_room_has_the_bound_that_the_report_gives_it(at_least, first_reads, expected):
+    point = {"run": "a", "confirms": None, "verdict": "valid"}
+    point["utilisation"] = {"fed": False, "overall": 50}
+    point["diagnosis"] = {"feedsAtLeast": at_least, "ceilingOnFirstReads": first_reads}
+    report = {"runs": [{"id": "a", "name": "case-1", "answer": "No."}], "points": [point]}
+    assert claims_of(report, "case-1").bound == expected
+
+
 def test_the_summary_counts_causes_apart_where_the_job_starves():
     scored = [(true, mark(Claims("Yes", cause="None"), true, None)) for true in (FED, STARVED)]
     assert summary("Cases", scored).splitlines()[:4] == [
