@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from feedrate_runner.watching import library
+from feedrate_runner.watching.credit import Credit
 from feedrate_runner.watching.ledger import Ledger
 from feedrate_runner.workloads.data_loader.in_engine.lengths import Lengths
 from tests.support.paths import ROOT
@@ -235,3 +236,39 @@ def test_what_a_job_reads_during_the_first_look_at_a_file_was_not_cached(disk):
     subprocess.run([sys.executable, "-c", READS_WHILE_LOOKED_AT], cwd=disk, env=env, check=True)
     seen = ledger.counts().bytes
     assert (seen.read, seen.held) == (pytest.approx(3000 << 16), 0)
+
+
+# Nothing reads the socket, so the call fetches the file and then never returns.
+ENDS_DURING_A_READ = """
+import os, select, socket, threading
+near, far = socket.socketpair()
+sending = [near.fileno(), os.open("slow", os.O_RDONLY), 0, 8 << 20]
+threading.Thread(target=os.sendfile, args=sending).start()
+select.select([far], [], [])
+with open("quick", "rb", 0) as file:
+    file.read()
+os._exit(0)
+"""
+
+
+def test_a_read_that_is_under_way_as_an_epoch_ends_adds_nothing_to_its_steps(disk):
+    for name, size in (("slow", 8 << 20), ("quick", 1 << 16)):
+        with (disk / name).open("wb") as hole:
+            hole.truncate(size)
+    (ledger := Ledger([str(disk)])).begin_epoch()
+    env = {"LD_PRELOAD": str(library.ensure()), "FEEDRATE_LEDGER": ledger.path}
+    subprocess.run([sys.executable, "-c", ENDS_DURING_A_READ], cwd=disk, env=env, check=True)
+    seen = ledger.counts().bytes
+    assert seen.fetched > seen.read == 1 << 16
+    assert (Credit(1).due(seen, 1 << 16, 0, epoch_ends=True), seen.unseen) == ((1 << 16, 0), 0)
+
+
+def test_what_is_fetched_with_no_read_call_is_needed_all_the_same(disk):
+    with (disk / "file").open("wb") as hole:
+        hole.truncate(1 << 16)
+    (ledger := Ledger([str(disk)])).begin_epoch()
+    env = {"LD_PRELOAD": str(library.ensure()), "FEEDRATE_LEDGER": ledger.path}
+    code = "from os import *; posix_fadvise(open('file', 0), 0, 0, POSIX_FADV_WILLNEED)"
+    subprocess.run([sys.executable, "-c", code], cwd=disk, env=env, check=True)
+    seen = ledger.counts().bytes
+    assert (seen.read, seen.unseen, seen.needed) == (0, 1 << 16, 1 << 16)

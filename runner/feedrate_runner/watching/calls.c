@@ -37,7 +37,7 @@ enum { SEEN_WORDS = 1 << 18, NAME_BYTES = 256 << 20 };
 
 // One file of a fair sample of them.
 struct slot {
-    u64 key, size, read_bytes, jumps, closes, touched;
+    u64 key, size, read_begun, read_bytes, jumps, closes, touched;
     u64 looks, next_look, blind, first_resident, resident, fetched;  // of the page cache
     u64 parts_read[PARTS / 64];
 };
@@ -454,6 +454,7 @@ OPEN(fopen, a, result ? fileno((FILE *)result) : -1) OPEN(fopen64, a, result ? f
         if (descriptor) first_use_in_epoch(descriptor, fd); \
         errno = error; \
         if (!descriptor) return REAL(name); \
+        if (descriptor->slot) descriptor->slot->read_begun = true; \
         long at = offset; \
         struct call call = enter(); \
         long result = REAL(name); \

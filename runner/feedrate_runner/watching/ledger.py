@@ -13,7 +13,8 @@ ROOTS = 3
 _PATH_BYTES, _SLOTS, _SLOTS_PER_LEVEL, _PARTS = 4096, 16384, 256, 2048
 _SEEN_BYTES, _NAME_BYTES = 8 << 18, 256 << 20
 _SLOT_COUNTS = (
-    "key size read_bytes jumps closes touched looks next_look blind first_resident resident fetched"
+    "key size read_begun read_bytes jumps closes touched "
+    "looks next_look blind first_resident resident fetched"
 )
 _TOTALS = (
     "opens opening_ns reads read_bytes reading_ns cpu_ns runs jumps skips skipped_bytes rewinds "
@@ -165,6 +166,8 @@ def _bytes_of(slot: _Slot) -> Bytes:
     used = min(size, distinct + mapped)
     # Pages may have left the cache before they were looked at.
     fetched = 0 if blind else max(slot.fetched, distinct - slot.first_resident)
+    if not used and slot.read_begun:  # its first read is under way, so no step has had any of it
+        return Bytes(fetched=fetched)
     # What was cached of a large file need not be what the job read of it.
     unfetched = max(used - slot.fetched, used * slot.first_resident / size)
     # What is read ahead of a reader that goes on in order will be used.
