@@ -120,10 +120,11 @@ def parquet(folder, name="{}.parquet", says=""):
 
 
 def parquet_that_claims_no_rows(folder):
-    pq.write_table(pa.table({"text": list("abcdef")}), content := io.BytesIO(), 3)
-    # The file's num_rows, an i64 of 6, is followed by the list of its two row groups.
-    assert content.getvalue().count(b"\x16\x0c\x19\x2c") == 1
-    file = put(folder / "0.parquet", content.getvalue().replace(b"\x16\x0c\x19,", b"\x16\0\x19,"))
+    pq.write_table(pa.Table.from_pylist(rows(0, 800)), content := io.BytesIO(), 400)
+    # The file's num_rows, an i64 of 800, is followed by the list of its two row groups.
+    true, none = b"\x16\xc0\x0c\x19\x2c", b"\x16\x80\x00\x19\x2c"
+    assert content.getvalue().count(true) == 1
+    file = put(folder / "0.parquet", content.getvalue().replace(true, none))
     opened = pq.ParquetFile(file)
     assert opened.metadata.num_rows == 0
     return Truth("parquet", [file], opened.read().num_rows)
