@@ -110,8 +110,14 @@ def mount(bucket, target, options, readonly):
         run("umount", "--lazy", target)
         raise CommandError(log.read_text()[-500:])
     if read_ahead:
-        device = target.stat().st_dev
-        Path(f"/sys/class/bdi/0:{os.minor(device)}/read_ahead_kb").write_text(read_ahead)
+        set_read_ahead(target, read_ahead)
+
+
+def set_read_ahead(target, kib):
+    """Of this mount alone. A node's /sys is read-only, and a new network gets one that is not."""
+    setting = f"/sys/class/bdi/0:{os.minor(target.stat().st_dev)}/read_ahead_kb"
+    script = 'mount -t sysfs sysfs /sys && echo "$0" >"$1"'
+    run("unshare", "--mount", "--net", "sh", "-c", script, kib, setting)
 
 
 @contextlib.contextmanager
