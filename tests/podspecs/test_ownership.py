@@ -16,12 +16,13 @@ CACHED = {"gcsFuse": {"bucket": "data", "fileCache": {"capacity": "1Gi", "storag
 CHECKPOINT = {"checkpoint": {"shardSize": "1Mi"}}
 
 
-def pods(results, **fields):
+def pods(results, settings=(), **fields):
     """Of every step, in order, each with its role."""
     planned, created = plan(**fields), datetime(2030, 1, 1, tzinfo=UTC)
     run = RunRecord(name="a", namespace="team", uid="uid", created=created, spec=planned.spec)
     where, steps = Results.model_validate(results), planned.forecast()
-    return specs(*(step_objects(step, planned, run, Settings(), where) for step in steps))
+    chart = Settings.model_validate(dict(settings))
+    return specs(*(step_objects(step, planned, run, chart, where) for step in steps))
 
 
 def specs(*objects):
@@ -73,6 +74,19 @@ def test_beside_a_claim_for_results_a_pod_that_mounts_it_alone_does_that(fields,
     assert (role(first), opening["volumes"][-1]) == (writer, first["volumes"][-1])
     assert opening["nodeSelector"] == first["nodeSelector"]
     assert opening["containers"][0]["resources"] == first["containers"][0]["resources"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "assigned", "owner"),
+    [({}, False, ["uid=65532"]), ({"runAsUser": 7}, True, ["uid=7"]), ({}, True, [])],
+)
+def test_a_buckets_files_are_shown_as_the_pods_own(asked, assigned, owner):
+    fields = {"storage": {"gcsFuse": {"bucket": "data"}}, "pod": {"securityContext": asked}}
+    every = pods(BUCKET, {"clusterAssignsUsers": assigned}, **fields)
+    (trial,) = (pod for pod in every if role(pod) == "trial")
+    (volume,) = (each["csi"] for each in trial["volumes"] if "csi" in each)
+    options = volume["volumeAttributes"]["mountOptions"].split(",")
+    assert [option for option in options if option.startswith("uid")] == owner
 
 
 def test_one_that_is_asked_for_goes_to_every_pod():

@@ -17,7 +17,7 @@ SIDECAR_ANNOTATION = "gke-gcsfuse/volumes"
 
 _CACHE_VOLUME = "gke-gcsfuse-cache"  # the sidecar takes a volume of this name in place of its own
 _RESOURCES = ("cpu", "memory", "ephemeral-storage")
-# The files belong to root, and only this pod sees the mount. These modes suit any user and group.
+# Only this pod sees the mount. These modes suit any user and group.
 _OPEN_TO_THE_POD = ("file-mode=666", "dir-mode=777")
 
 
@@ -131,8 +131,10 @@ class GcsFuse(Spec):
             problem = "Feedrate sets this itself; size the sidecar in storage.gcsFuse.sidecar"
             raise FieldError(f"pod.annotations.{name}", problem)
 
-    def volume_attributes(self) -> dict[str, str]:
-        options = ",".join([*self.mount_options, *_OPEN_TO_THE_POD])
+    def volume_attributes(self, user: int | None = None) -> dict[str, str]:
+        # On a read-only mount, the kernel tells only a file's owner which of its pages are cached.
+        owner = [] if user is None else [f"uid={user}"]
+        options = ",".join([*self.mount_options, *_OPEN_TO_THE_POD, *owner])
         return {"bucketName": self.bucket, "mountOptions": options} | self.cache_attributes()
 
     def cache_attributes(self) -> dict[str, str]:
