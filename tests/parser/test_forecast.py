@@ -11,6 +11,7 @@ from collections import Counter, deque
 import numpy as np
 import pytest
 
+from feedrate_api.reasons import Explanation
 from feedrate_parser.forecasting import tails
 from feedrate_parser.formats import render
 from feedrate_parser.report.figures import Tails
@@ -124,6 +125,37 @@ def test_without_probes_or_an_explanation_there_are_only_needs(tmp_path):
         assert (forecast.answer, forecast.au_percent) == ("NoAnswer", None)
         assert forecast.needs.mib_per_second == pytest.approx(5120)
     assert bare.next_test == {"diagnosis": "Probe"}
+
+
+def mapping(covered, at_random=True):
+    """A pod that maps its files, and fetches this share of them."""
+    made = watched(shared(700), computing=0.01, reads=0, readBytes=0, mappedBytes=50 * MIB)
+    if at_random:
+        whole = [each | {"name": "whole"} for each in made["probes"] if each["name"] == "ceiling"]
+        made["probes"] += whole
+    return made | {"share": {"files": 4, "bytes": round(100 * MIB / covered)}}
+
+
+@pytest.mark.parametrize(
+    ("covered", "at_random", "sized"),
+    [
+        (0.05, True, True),
+        (0.15, True, True),
+        (0.3, True, False),
+        (1, True, False),
+        (1, False, True),
+    ],
+)
+def test_no_amount_is_given_where_samples_lived_on_what_others_read_ahead(
+    tmp_path, covered, at_random, sized
+):
+    """On more data each would bring its own, which for 8 KiB of tokens is 16 times the bytes."""
+    report = report_of(tmp_path, mapping(covered, at_random))
+    (point,) = report.points
+    assert point.access.fetched_percent == pytest.approx(100 * covered)
+    assert [bool(point.forecast.storage_times), bool(point.forecast.needs)] == [sized] * 2
+    assert ("Forecast for" in feedrate("report", tmp_path).stdout) == sized
+    assert (f"brought {covered:.0%} of" in report.recommendation.more) != sized
 
 
 def test_needs_are_in_a_vendors_figures_and_saves_count(tmp_path):
@@ -247,6 +279,7 @@ def test_a_point_that_disagrees_is_named_and_widens_the_range(tmp_path):
     assert forecast.au_percent.low == pytest.approx(60, abs=1)
 
 
+FAILED = Explanation(reason="EngineFailed", message="It crashed.")
 PAIR = {"fast": shared(1152), "cheap": shared(576)}
 
 
@@ -270,6 +303,15 @@ def test_no_storage_is_recommended_on_cached_data_nor_surely_over_one_with_no_li
     assert vendors(tmp_path / "cached", cached).recommendation.point is None
     advised = vendors(tmp_path / "open", {"a": shared(900), "b": unreached(500)}).recommendation
     assert "did not reach the limit of “b”, which may yet do better" in advised.more
+
+
+@pytest.mark.parametrize("other", [reading(4, ceiling=300, alone=600), FAILED])
+def test_nothing_is_claimed_over_a_storage_that_has_no_forecast(tmp_path, other):
+    prices = {"fast": 9000, "cheap": 3000, "other": 1000}
+    advised = vendors(tmp_path, PAIR | {"other": other}, prices).recommendation
+    assert advised.point == "cheap"
+    assert "no forecast for “other”, which may do better." in advised.more
+    assert "No other storage" not in advised.more
 
 
 def test_the_top_of_the_page_has_no_codes_and_every_format_has_the_forecast(tmp_path):

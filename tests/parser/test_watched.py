@@ -253,7 +253,7 @@ def test_mappings_whose_read_ahead_was_not_seen_are_given_no_room(reported):
     made["phases"][0]["usage"]["arrivedBytes"] = None
     (point,) = reported(made, fleet={"accelerators": 64}).points
     assert (point.answer, point.diagnosis.accelerators_fed) == ("Yes", None)
-    assert point.forecast.answer == "NoAnswer"
+    assert (point.forecast.answer, point.forecast.needs) == ("NoAnswer", None)
     assert "mappings fetched is not known" in point.forecast.unproven[0]
     assert any("What the job's mappings fetched" in line for line in point.unchecked)
 

@@ -48,6 +48,7 @@ def test_only_the_datasets_files_count(judged):
         "mappedPercent": 0,
         "passes": 1,
         "datasetPercent": 100,
+        "fetchedPercent": 100,
     }
     assert point.demand_mib_per_second == pytest.approx(50)
 

@@ -71,6 +71,7 @@ def access(measurement: Measurement) -> AccessFigures | None:
         figures.sequential_percent = 100 * (1 - total("jumps") / reads)
     if read > mapped:
         figures.passes = read / max(1, total("distinct_bytes"))
+    figures.fetched_percent = _fetched_percent(measurement, figures.fetched_bytes_per_sample)
     return _with_the_whole_dataset(figures, measurement)
 
 
@@ -127,6 +128,21 @@ def _spent(result: Result) -> Spent | None:
         cpu=time.cpu_seconds,
         in_ranks=time.rank_seconds if calls.workers else 0,
     )
+
+
+def _fetched_percent(measurement: Measurement, per_sample: float | None) -> float | None:
+    spec = measurement.spec
+    assert spec
+    shares = []
+    for result in measurement.results():
+        if per_sample is not None and result.access and (share := result.share) and share.bytes:
+            samples = sum(span.samples or 0 for span in result.spans) / result.access.epochs
+            # A factory's share is only what it opened, and it could have opened any.
+            whole = spec.workload.chosen.runs_users_code and share.dataset_bytes
+            shares.append(
+                per_sample * samples / (whole / spec.share_count if whole else share.bytes)
+            )
+    return 100 * min(1, fmean(shares)) if shares else None
 
 
 def _with_the_whole_dataset(figures: AccessFigures, measurement: Measurement) -> AccessFigures:

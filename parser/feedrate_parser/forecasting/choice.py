@@ -41,7 +41,7 @@ def choose(sizings: list[Sizing]) -> Choice:
 
     storages.sort(key=burden)
     rates = [needs.mib_per_second for each in storages if (needs := each.forecast.needs)]
-    same_job = math.isclose(min(rates), max(rates), rel_tol=_SAME_JOB)
+    same_job = not rates or math.isclose(min(rates), max(rates), rel_tol=_SAME_JOB)
     first, *others = storages
     # On data that a cache may hold, the larger cache would win.
     sound = not first.has("Suspect") and not (others and first.has("ReadBefore"))

@@ -14,6 +14,7 @@ from feedrate_parser.report.forecast import Terms
 Kind = Literal[
     "NoProbes",
     "UnseenReadAhead",
+    "ReusedReadAhead",
     "Unexplained",
     "Suspect",
     "OneNode",
@@ -30,6 +31,8 @@ Kind = Literal[
 SHORTEST_ALLOWANCE_SECONDS, LONGEST_ALLOWANCE_SECONDS = 1800, 6 * 3600
 """Cloud disks burst for half an hour, and EFS for six hours."""
 _MUCH_MORE_DATA = 10
+_FEW_PERCENT = 20
+"""While no more of the files has been fetched, nine random samples in ten miss the page cache."""
 _STEPS_OF_THE_FLEET = 100
 _MOST_EPOCHS = 10_000
 
@@ -48,11 +51,23 @@ class Gap:
         return self.kind in ("Suspect", "ReadBefore", "SmallDataset")
 
 
+def in_the_demand(point: PointReport) -> Gap | None:
+    """Why a fleet may need many times the bytes that were counted for each sample."""
+    access, diagnosis = point.access, point.diagnosis
+    if access is None or not access.mostly_maps:
+        return None
+    if access.hides_read_ahead:
+        return Gap("UnseenReadAhead")
+    # A fleet has more data, and more page caches, so there each sample brings its own.
+    at_random = diagnosis and diagnosis.whole_files_mib_per_second
+    if at_random and (percent := access.fetched_percent or 0) > _FEW_PERCENT:
+        return Gap("ReusedReadAhead", percent, _FEW_PERCENT)
+    return None
+
+
 def without_a_model(point: PointReport) -> Gap:
     if point.diagnosis is None:
         return Gap("NoProbes", next_test={"diagnosis": "Probe"})
-    if point.access and point.access.hides_read_ahead:
-        return Gap("UnseenReadAhead")
     return Gap("Suspect" if point.open_doubts else "Unexplained")
 
 

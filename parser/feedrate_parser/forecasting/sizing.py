@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from feedrate_parser.forecasting import tails
-from feedrate_parser.forecasting.gaps import Gap, gaps_of, without_a_model
+from feedrate_parser.forecasting.gaps import Gap, gaps_of, in_the_demand, without_a_model
 from feedrate_parser.forecasting.outlook import PRECISION, Outlook
 from feedrate_parser.forecasting.series import Limits, limits_of
 from feedrate_parser.report import PointReport
@@ -62,10 +62,12 @@ def size(series: list[PointReport], name: str, terms: Terms, local: bool) -> Siz
         accelerators=terms.accelerators,
         nodes=math.ceil(terms.accelerators / per_node),
         answer="NoAnswer",
-        needs=_needs(point, terms.accelerators, terms.dataset_bytes),
-        needs_per_node=_needs(point, per_node, None),
         monthly_cost=MonthlyCost(storage=terms.price_of(point)),
     )
+    if gap := in_the_demand(point):
+        return Sizing(point, forecast, [gap])
+    forecast.needs = _needs(point, terms.accelerators, terms.dataset_bytes)
+    forecast.needs_per_node = _needs(point, per_node, None)
     misses = [miss for each in series if limits and (miss := _miss(limits, each))]
     own = [miss for miss in misses if miss.point is point]
     if not (limits and _explains(limits)) or any(

@@ -112,7 +112,8 @@ def _labelled(sections: dict[str, dict[str, str]]) -> Iterator[RenderableType]:
             for label, text in parts.items()
             for number, line in enumerate(text.splitlines())
         )
-        yield _hanging(words.printable(title), rows)
+        if parts:
+            yield _hanging(words.printable(title), rows)
 
 
 def _concern(concern: remarks.Concern) -> tuple[Text, str]:

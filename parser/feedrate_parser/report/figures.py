@@ -124,11 +124,17 @@ class AccessFigures(Model):
     passes: float | None = None
     """How often one epoch read the same bytes."""
     dataset_percent: float | None = None
+    fetched_percent: float | None = None
+    """Of the files that a pod took its samples from, in an epoch."""
+
+    @property
+    def mostly_maps(self) -> bool:
+        return (self.mapped_percent or 0) > 50
 
     @property
     def hides_read_ahead(self) -> bool:
         """The storage may have given many times the bytes that were counted."""
-        return self.fetched_bytes_per_sample is None and (self.mapped_percent or 0) > 50
+        return self.fetched_bytes_per_sample is None and self.mostly_maps
 
 
 class SourceLine(Model):

@@ -36,7 +36,7 @@ def with_forecasts(report: Report) -> Report:
     timed: list[tuple[PointReport, Forecast]] = []
     for run in (run for run in report.runs if run.terms.accelerators):
         for series in in_series(point for point in report.points if point.run == run.id):
-            name = _name(series[0], run.name if report.runs[1:] else "")
+            name = _name(series[0], report)
             if series[0].transfers:
                 forecast = fleet_times.forecast_of(series, name, run.terms)
                 timed += [] if series[0].confirms else [(series[-1], forecast)]
@@ -48,7 +48,8 @@ def with_forecasts(report: Report) -> Report:
     points = [p.model_copy(update={"forecast": forecasts.get(p.name)}) for p in report.points]
     recommendation = None
     if sizings:
-        recommendation = _recommendation(choose(sizings), report.terms_of(sizings[0].point))
+        terms = report.terms_of(sizings[0].point)
+        recommendation = _recommendation(choose(sizings), terms, _unsized(report, sizings))
     elif timed:
         recommendation = _by_times(timed, report.terms_of(timed[0][0]))
         points = ranking.by_goodput(points)
@@ -129,9 +130,18 @@ def cost(point: PointReport, forecast: Forecast, currency: str | None) -> str | 
     return f"Each month, {as_tested}."
 
 
-def _name(point: PointReport, run: str) -> str:
+def _unsized(report: Report, sizings: list[Sizing]) -> list[str]:
+    """The storages that were tested for a fleet, and of which no point has a range."""
+    asked = {run.id for run in report.runs if run.terms.accelerators}
+    sized = {(each.point.run, each.point.storage) for each in sizings if each.forecast.au_percent}
+    tested = {(p.run, p.storage): p for p in reversed(report.points) if p.run in asked}
+    return sorted(_quoted(_name(p, report)) for key, p in tested.items() if key not in sized)
+
+
+def _name(point: PointReport, report: Report) -> str:
     from feedrate_api.records.points import describe
 
+    run = next(run.name for run in report.runs if run.id == point.run) if report.runs[1:] else ""
     named = describe({path: x for path, x in point.parameters.items() if not is_a_size(path)})
     return words.printable(": ".join(filter(None, [run, named]))) or UNNAMED
 
@@ -160,8 +170,9 @@ def _by_times(timed: list[tuple[PointReport, Forecast]], terms: Terms) -> Recomm
     )
 
 
-def _recommendation(choice: Choice, terms: Terms) -> Recommendation:
-    headline, *more = _to_buy(choice, choice.best, terms) if choice.best else _none_to_buy(choice)
+def _recommendation(choice: Choice, terms: Terms, unsized: list[str]) -> Recommendation:
+    best = choice.best
+    headline, *more = _to_buy(choice, best, terms, unsized) if best else _none_to_buy(choice)
     return Recommendation(
         headline=headline,
         more=" ".join(more),
@@ -170,7 +181,7 @@ def _recommendation(choice: Choice, terms: Terms) -> Recommendation:
     )
 
 
-def _to_buy(choice: Choice, best: Sizing, terms: Terms) -> Iterator[str]:
+def _to_buy(choice: Choice, best: Sizing, terms: Terms, unsized: list[str]) -> Iterator[str]:
     forecast, name = best.forecast, _called(best)
     fleet = format_count(forecast.accelerators, "accelerator")
     more = amount(forecast, best.point)
@@ -185,16 +196,24 @@ def _to_buy(choice: Choice, best: Sizing, terms: Terms) -> Iterator[str]:
     if (cost := forecast.monthly_cost.enough_storage) is not None:
         about = "up to" if more and forecast.storage_times_at_most else "about"
         yield f"That would cost {about} {words.money(terms.currency, cost)} a month."
-    if choice.open_rivals:
-        names = words.listed(map(_called, choice.open_rivals))
-        yield f"The test did not reach the limit of {names}, which may yet do better."
-    elif choice.storages[1:] and choice.by_cost:
-        yield "No other storage that was tested feeds them for less."
-    elif choice.storages[1:]:
-        yield "No other storage that was tested goes as far; prices were not compared."
+    yield from _beside_the_others(choice, unsized)
     yield unproven.in_brief(best)
     if more:
         yield _ASSUMPTION
+
+
+def _beside_the_others(choice: Choice, unsized: list[str]) -> Iterator[str]:
+    if choice.open_rivals:
+        names = words.listed(map(_called, choice.open_rivals))
+        yield f"The test did not reach the limit of {names}, which may yet do better."
+    if unsized:
+        yield f"The test gives no forecast for {words.listed(unsized)}, which may do better."
+    if choice.open_rivals or unsized or not choice.storages[1:]:
+        return
+    if choice.by_cost:
+        yield "No other storage that was tested feeds them for less."
+    else:
+        yield "No other storage that was tested goes as far; prices were not compared."
 
 
 def _none_to_buy(choice: Choice) -> Iterator[str]:

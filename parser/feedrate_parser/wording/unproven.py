@@ -7,6 +7,7 @@ from feedrate_parser.forecasting.sizing import Miss, Sizing
 _BRIEFLY: dict[Kind, str] = {
     "NoProbes": "did not measure the storage alone",
     "UnseenReadAhead": "could not see what the job's mappings fetched",
+    "ReusedReadAhead": "had too little data for a job that maps it",
     "Unexplained": "does not explain its own result",
     "Suspect": "has figures that are in doubt",
     "OneNode": "had only one node",
@@ -61,6 +62,9 @@ def _lack(gap: Gap) -> str:
         "NoProbes": "The storage was not measured alone, so its limits are unknown.",
         "UnseenReadAhead": "What the job's mappings fetched is not known, so it may need far more "
         "than was counted. Run it as a user who owns the files.",
+        "ReusedReadAhead": f"The job's mappings brought {gap.tested:.0f}% of its files into "
+        "memory, where later samples found them. A fleet may need far more than was counted. Test "
+        f"on more data, or with a lower maxBatches, so that under {gap.wanted:.0f}% is fetched.",
         "Unexplained": "What was measured of the storage does not explain how the job ran.",
         "Suspect": "The test's own figures are in doubt, for the reasons that the report gives.",
         "OneNode": f"One node got {tested}. That may be its own limit, or the storage's.",

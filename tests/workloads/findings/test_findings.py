@@ -14,6 +14,7 @@ from tests.support.readers import succeed
 pytestmark = pytest.mark.exclusive
 
 KIB, MIB = 2**10, 2**20
+MAPPED = {"mapped": True}
 
 
 def sparse(storage, count, size):
@@ -30,12 +31,12 @@ def shards(storage, count, samples):
                 shard.addfile(member, io.BytesIO(os.urandom(member.size)))
 
 
-def point(folder, factory=None, options=None, **fields):
+def point(folder, factory=None, options=None, fleet=None, **fields):
     job = {"dataset": "own", "batchSize": 16, "computeSeconds": 0.1, "workers": 2, "maxBatches": 60}
     if factory:
         job |= {"factory": f"tests.support.habits:{factory}", "factoryOptions": options or {}}
     python = ["--python", engines.ensure("data-loader").python] if factory else []
-    spec = {"workload": {"dataLoader": job | fields}, "diagnosis": "Probe"}
+    spec = {"workload": {"dataLoader": job | fields}, "diagnosis": "Probe", "fleet": fleet}
     report = succeed(folder, *python, env={"PYTHONPATH": str(ROOT)}, **spec).report
     print(report["answer"])
     return report["points"][0]
@@ -72,6 +73,34 @@ def test_a_habit_and_its_fix(tmp_path, storage, weakness, habit, fix, cause, fin
     storage.plant(**{"read_mib_per_second": 40} | weakness)
     assert told(point(tmp_path, "records", habit)) == (cause, [finding])
     assert told(point(tmp_path, "records", fix)) == ("None", [])
+
+
+@pytest.mark.parametrize("job", [{"sample": "tokens"}, {"factory": "records", "options": MAPPED}])
+@pytest.mark.parametrize(("mib", "enough"), [(512, True), (64, False), (8, False)])
+def test_a_fleet_is_sized_only_on_data_that_mappings_do_not_cover(
+    tmp_path, storage, job, mib, enough
+):
+    """Each fault reads 128 KiB. On little data, most samples then find theirs in memory."""
+    sparse(storage, 4, mib * MIB)
+    storage.plant(read_mib_per_second=40)
+    forecast = point(tmp_path, **job, fleet={"accelerators": 64})["forecast"]
+    print(forecast["needs"], forecast["storageTimes"], forecast["unproven"][0])
+    if enough:
+        true_need = 64 * 160 * 128 * KIB / MIB
+        assert forecast["storageTimes"] == pytest.approx(0.9 * true_need / 40, rel=0.15)
+    else:
+        assert (forecast["storageTimes"], forecast["needs"]) == (None, None)
+        assert "where later samples found them" in forecast["unproven"][0]
+
+
+def test_mappings_that_are_read_in_order_may_cover_their_data(tmp_path, storage):
+    sparse(storage, 4, 8 * MIB)
+    storage.plant(read_mib_per_second=40)
+    job = {"batchSize": 32, "workers": 1, "maxBatches": None, "fleet": {"accelerators": 64}}
+    found = point(tmp_path, "records", MAPPED | {"shuffle": False}, **job)
+    assert found["access"]["fetchedPercent"] == pytest.approx(100, abs=1)
+    true_need = 64 * 320 * 8 * KIB / MIB
+    assert found["forecast"]["storageTimes"] == pytest.approx(0.9 * true_need / 40, rel=0.15)
 
 
 def test_workers_that_each_read_everything(tmp_path, storage):

@@ -36,4 +36,5 @@ def test_it_is_known_what_each_fault_brings(installed, bucket, tmp_path, kib, id
     assert point["access"]["fetchedBytesPerSample"] == pytest.approx(kib << 10, rel=0.15)
     samples_per_second = 64 / JOB["computeSeconds"]
     needs = point["forecast"]["needs"]["mibPerSecond"]
+    assert point["forecast"]["auPercent"]
     assert needs == pytest.approx(samples_per_second * kib / 1024, rel=0.15)
